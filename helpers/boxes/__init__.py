@@ -1,0 +1,32 @@
+"""Boxes are `xyxy`: left, top, right, bottom, in continuous 0-based pixels."""
+
+from helpers.boxes.detections import Detections
+from helpers.boxes.geometry import (
+    area,
+    clip,
+    from_cxcywh,
+    from_xywh,
+    intersection,
+    iou,
+    pairwise_iou,
+    share_inside,
+    to_cxcywh,
+    to_xywh,
+)
+from helpers.boxes.nms import find_suppressors, nms
+
+__all__ = [
+    "Detections",
+    "area",
+    "clip",
+    "find_suppressors",
+    "from_cxcywh",
+    "from_xywh",
+    "intersection",
+    "iou",
+    "nms",
+    "pairwise_iou",
+    "share_inside",
+    "to_cxcywh",
+    "to_xywh",
+]

@@ -1,0 +1,1 @@
+"""Images with boxes: reading, generating and augmenting them."""

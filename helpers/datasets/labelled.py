@@ -1,0 +1,48 @@
+"""The one dataset type: images held as bytes, and a table of their boxes."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from helpers.boxes import Detections
+
+Origin = Literal["real", "generated", "stand-in"]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledImages:
+    images: Tensor  # (N, C, H, W) bytes; grey images keep one channel, a third of the memory
+    truth: Detections  # sorted by image
+    class_names: tuple[str, ...]
+    origin: Origin
+    can_mirror: bool  # a mirrored circle is a circle; a mirrored 2 is not a 2
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self):,} images, {len(self.truth):,} boxes"
+        return f"LabelledImages({counts}, {len(self.class_names)} classes, {self.origin})"
+
+    def __getitem__(self, picked: Tensor | slice | list[int]) -> "LabelledImages":
+        """The images picked by indices, a mask or a slice, numbered again from 0."""
+        indices = torch.arange(len(self))[picked]
+        starts = torch.searchsorted(self.truth.image_ids, indices)
+        counts = torch.searchsorted(self.truth.image_ids, indices, right=True) - starts
+        image_ids = torch.repeat_interleave(counts)
+        rows = torch.arange(len(image_ids)) + (starts - counts.cumsum(0) + counts)[image_ids]
+        truth = self.truth[rows].replace(image_ids=image_ids)
+        # Copying whole rows is several times faster than indexing an image's three dimensions.
+        pixels = self.images.permute(0, 2, 3, 1).index_select(0, indices).permute(0, 3, 1, 2)
+        return replace(self, images=pixels, truth=truth)
+
+    @cached_property
+    def hashes(self) -> Tensor:
+        """(N,) 64 bits of the SHA-256 of each image's pixels: how a checkpoint knows them again."""
+        pixels = self.images.permute(0, 2, 3, 1).contiguous().numpy()
+        digests = (hashlib.sha256(image).digest()[:8] for image in pixels)
+        return torch.tensor([int.from_bytes(digest, signed=True) for digest in digests])

@@ -1,0 +1,80 @@
+"""MNIST (LeCun, Cortes and Burges): finding it, downloading it and splitting it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from helpers.datasets.download import download
+from helpers.datasets.idx import read_idx
+from helpers.datasets.labelled import Origin
+from helpers.errors import require
+from helpers.options import Split
+from helpers.runtime.paths import data_folder
+
+MIRRORS = (
+    "https://ossci-datasets.s3.amazonaws.com/mnist/",
+    "https://storage.googleapis.com/cvdf-datasets/mnist/",
+)
+SHA256 = {  # of the gzipped files, in the order of Mnist's fields
+    "train-images-idx3-ubyte": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+    "train-labels-idx1-ubyte": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+    "t10k-images-idx3-ubyte": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+    "t10k-labels-idx1-ubyte": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+}
+SUBFOLDER = Path("MNIST", "raw")  # torchvision's layout, so one copy serves both
+STAND_IN_NOTE = "STAND-IN.txt"
+
+Bytes = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mnist:
+    train_images: Bytes  # (N, 28, 28)
+    train_labels: Bytes  # (N,)
+    test_images: Bytes
+    test_labels: Bytes
+    origin: Origin
+
+    def split(self, split: Split) -> tuple[Bytes, Bytes]:
+        """Images and labels. Validation is the last twelfth of the training file: 5,000 digits."""
+        if split == "test":
+            return self.test_images, self.test_labels
+        boundary = len(self.train_labels) * 11 // 12
+        rows = slice(boundary) if split == "train" else slice(boundary, None)
+        return self.train_images[rows], self.train_labels[rows]
+
+
+def load_mnist(root: Path | None = None) -> Mnist:
+    """Read MNIST from `root` or the data folder, downloading the files that are missing."""
+    require(root is None or root.is_dir(), f"--root {root} is not a folder.")
+    paths = [_find_or_download(root or data_folder(), name) for name in SHA256]
+    train, test = _read_pair(*paths[:2]), _read_pair(*paths[2:])
+    is_stand_in = any((path.parent / STAND_IN_NOTE).exists() for path in paths)
+    return Mnist(*train, *test, origin="stand-in" if is_stand_in else "real")
+
+
+def _find_or_download(root: Path, name: str) -> Path:
+    spellings = (name, name.replace("-idx", ".idx"))
+    for folder in (root / SUBFOLDER, root / "raw", root / "MNIST", root):
+        for spelling in spellings:
+            for path in (folder / spelling, folder / f"{spelling}.gz"):
+                if path.is_file():
+                    return path
+    urls = [f"{mirror}{name}.gz" for mirror in MIRRORS]
+    return download(urls, SHA256[name], root / SUBFOLDER / f"{name}.gz")
+
+
+def _read_pair(images_path: Path, labels_path: Path) -> tuple[Bytes, Bytes]:
+    images, labels = read_idx(images_path), read_idx(labels_path)
+    require(
+        images.shape[1:] == (28, 28) and len(images) > 1,
+        f"{images_path} should hold 28 x 28 images, but its shape is {images.shape}.",
+    )
+    require(
+        labels.shape == (len(images),),
+        f"{labels_path} should hold {len(images):,} labels, but its shape is {labels.shape}.",
+    )
+    require(labels.max() <= 9, f"{labels_path} holds the label {labels.max()}, which is no digit.")
+    return images, labels

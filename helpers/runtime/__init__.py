@@ -1,0 +1,1 @@
+"""Where and how things run: device, precision, folders and safe writing."""

@@ -1,0 +1,40 @@
+"""The folders that data comes from and results go to."""
+
+import itertools
+import os
+from pathlib import Path
+
+
+def checkout() -> Path | None:
+    """The repository that this package runs from, or None when it is installed from a wheel."""
+    root = Path(__file__).resolve().parents[2]
+    return root if (root / "notebooks").is_dir() and (root / "pyproject.toml").is_file() else None
+
+
+def data_folder() -> Path:
+    """`VISION_DATA`, else the checkout's `data/`, else the user's cache."""
+    if named := os.environ.get("VISION_DATA"):
+        return Path(named).expanduser()
+    if root := checkout():
+        return root / "data"
+    import pooch  # slow to import, and rarely needed
+
+    return Path(pooch.os_cache("vision-from-scratch"))
+
+
+def runs_folder(beside: Path = Path()) -> Path:
+    """`VISION_RUNS`, else `runs/` in the given folder."""
+    return Path(os.environ.get("VISION_RUNS") or beside / "runs").expanduser()
+
+
+def new_numbered_folder(parent: Path, name: str) -> Path:
+    """Create `parent/name-1`, or the first of `name-2`, `name-3`, ... that is free."""
+    parent.mkdir(parents=True, exist_ok=True)
+    numbers = itertools.count(1)
+    while True:
+        folder = parent / f"{name}-{next(numbers)}"
+        try:
+            folder.mkdir()  # atomic, so two jobs never get the same folder
+        except FileExistsError:
+            continue
+        return folder
