@@ -1,0 +1,63 @@
+"""The `vision` command and its `yolov1-*` names."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import tyro
+
+from helpers.errors import VisionError
+from helpers.options import EvaluateOptions, PredictOptions, TrainOptions
+
+Options = TrainOptions | EvaluateOptions | PredictOptions
+Command = (
+    Annotated[TrainOptions, tyro.conf.subcommand("train")]
+    | Annotated[EvaluateOptions, tyro.conf.subcommand("evaluate")]
+    | Annotated[PredictOptions, tyro.conf.subcommand("predict")]
+)
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None, command: Any = Command) -> int:
+    """Returns the exit status."""
+    config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
+    try:
+        return _run(tyro.cli(command, args=arguments, config=config))
+    except (VisionError, OSError, MemoryError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interrupt:
+        print(f"Interrupted. {interrupt}", file=sys.stderr)
+        return INTERRUPTED
+
+
+def yolov1_train() -> int:
+    return main(command=TrainOptions)
+
+
+def yolov1_evaluate() -> int:
+    return main(command=EvaluateOptions)
+
+
+def yolov1_predict() -> int:
+    return main(command=PredictOptions)
+
+
+def _run(options: Options) -> int:
+    from helpers import api  # torch takes seconds to import, and --help should not
+    from helpers.api.reports import report_text
+
+    if isinstance(options, TrainOptions):
+        run = api.train(**vars(options))
+        print(report_text(run.metrics))
+        print(f"Epoch {run.metrics['epoch']} was the best: {run.best}")
+    elif isinstance(options, EvaluateOptions):
+        print(report_text(api.evaluate(**vars(options))))
+    else:
+        result = api.predict(**vars(options))
+        print(
+            f"{len(result.detections):,} objects in {len(result.drawn):,} images: {result.folder}"
+        )
+        if result.unreadable:
+            raise VisionError("\n".join(result.unreadable))
+    return 0

@@ -1,0 +1,1 @@
+"""Using a trained detector: opening its checkpoint, finding objects and scoring them."""

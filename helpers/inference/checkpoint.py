@@ -1,0 +1,60 @@
+"""The checkpoint file: plain tensors and values, so that opening one never runs code."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from helpers.datasets.labelled import Origin
+from helpers.detector import Detector, DetectorSpec
+from helpers.errors import VisionError, require
+from helpers.inference.architectures import build_detector
+from helpers.runtime.files import replacing
+
+FORMAT = "vision-from-scratch detector"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    detector: Detector
+    recipe: dict[str, Any]  # the fields of the Recipe that trained it
+    data: Origin
+    training_hashes: Tensor  # of every image that it was trained on
+    epoch: int
+    trainer: dict[str, Any] | None = None  # only in last.pt
+
+    def save(self, path: Path) -> None:
+        content = {"format": FORMAT, "format_version": FORMAT_VERSION} | vars(self)
+        del content["detector"]
+        content |= {"spec": asdict(self.detector.spec), "weights": self.detector.state_dict()}
+        with replacing(path) as file:
+            torch.save(content, file)
+
+
+def load_checkpoint(path: Path, device: torch.device) -> Checkpoint:
+    """Open a checkpoint, with its detector on the device and ready to predict."""
+    require(not path.is_dir(), f"{path} is a folder. Name a checkpoint, such as {path}/best.pt.")
+    require(path.is_file(), f"There is no checkpoint at {path}.")
+    foreign = f"{path} is not a checkpoint written by `vision train`"
+    with path.open("rb") as file:
+        try:
+            content = torch.load(file, map_location="cpu", weights_only=True)
+        except Exception as error:  # torch raises many kinds, depending on where the bytes go wrong
+            raise VisionError(f"{foreign}, or it is cut off or damaged.") from error
+    require(isinstance(content, dict) and content.pop("format", None) == FORMAT, f"{foreign}.")
+    version = content.pop("format_version", None)
+    require(
+        version == FORMAT_VERSION,
+        f"{path} has checkpoint format {version}, and this release reads format {FORMAT_VERSION}. "
+        "Upgrade vision-from-scratch.",
+    )
+    try:
+        with torch.random.fork_rng(devices=[]):  # opening a file must not disturb a seeded run
+            detector = build_detector(DetectorSpec(**content.pop("spec")), device)
+        detector.load_state_dict(content.pop("weights"))
+        return Checkpoint(detector.eval(), **content)
+    except (KeyError, TypeError, RuntimeError) as error:
+        raise VisionError(f"{path} is damaged: its parts do not fit together.") from error

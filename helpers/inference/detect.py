@@ -1,0 +1,44 @@
+"""From images to boxes."""
+
+import torch
+from torch import Tensor
+
+from helpers.boxes import Detections, area, nms
+from helpers.datasets.pixels import as_colour, to_unit_range
+from helpers.detector import Detector
+from helpers.options import DRAWING_CONFIDENCE, NMS_IOU
+from helpers.runtime.device import device_of, run_network
+
+PIXELS_PER_BATCH = 64 * 112 * 112
+
+
+def batch_size_for(detector: Detector) -> int:
+    return max(1, PIXELS_PER_BATCH // detector.spec.image_size**2)
+
+
+@torch.no_grad()
+def raw_output(detector: Detector, images: Tensor) -> Tensor:
+    """The network's output for images (N, 1 or 3, image_size, image_size) of bytes."""
+    detector.eval()
+    return run_network(detector, as_colour(to_unit_range(images.to(device_of(detector)))))
+
+
+def candidates(detector: Detector, images: Tensor, conf_threshold: float = 0.0) -> Detections:
+    """The decoded boxes of any number of images, before NMS, on the CPU."""
+    size, tables = batch_size_for(detector), []
+    for start in range(0, len(images), size):
+        output = raw_output(detector, images[start : start + size])
+        found = detector.decode(output, conf_threshold).to("cpu")
+        tables.append(found.replace(image_ids=found.image_ids + start))
+    return Detections.join(tables)
+
+
+def detect(
+    detector: Detector,
+    images: Tensor,
+    conf_threshold: float = DRAWING_CONFIDENCE,
+    nms_iou: float = NMS_IOU,
+) -> Detections:
+    """Network, decoding and NMS, for images (N, 1 or 3, image_size, image_size) of bytes."""
+    found = candidates(detector, images, conf_threshold)
+    return nms(found[area(found.boxes) > 0], nms_iou)

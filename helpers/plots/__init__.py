@@ -1,0 +1,33 @@
+"""Every figure of the course. A function here takes data and returns a Figure; it runs no model."""
+
+from helpers.plots.cells import cell_layout, cell_maps, loss_of_box, on_grid
+from helpers.plots.charts import bars, curves, history
+from helpers.plots.diagrams import flow, head_wiring
+from helpers.plots.overlap import conventions, suppression, two_boxes
+from helpers.plots.ranking import class_curves, curve_by_rows, judged_boxes, sampled_curves
+from helpers.plots.scenes import gallery, side_by_side
+from helpers.plots.style import Figure, save, to_png
+
+__all__ = [
+    "Figure",
+    "bars",
+    "cell_layout",
+    "cell_maps",
+    "class_curves",
+    "conventions",
+    "curve_by_rows",
+    "curves",
+    "flow",
+    "gallery",
+    "head_wiring",
+    "history",
+    "judged_boxes",
+    "loss_of_box",
+    "on_grid",
+    "sampled_curves",
+    "save",
+    "side_by_side",
+    "suppression",
+    "to_png",
+    "two_boxes",
+]

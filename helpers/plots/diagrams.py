@@ -1,0 +1,58 @@
+"""Diagrams of ideas rather than of data."""
+
+from collections.abc import Mapping
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch
+
+from helpers.plots.scenes import draw_box
+from helpers.plots.style import BLUE, GREEN, GREY, INK, ORANGE, VERMILION, panels, styled
+
+
+def draw_arrow(
+    axes: Axes, start: tuple[float, float], end: tuple[float, float], style: str = "->"
+) -> None:
+    look = {"arrowstyle": style, "color": INK, "shrinkA": 0, "shrinkB": 0}
+    axes.annotate("", end, start, arrowprops=look, annotation_clip=False)
+
+
+@styled
+def flow(steps: Mapping[str, str]) -> Figure:
+    """Boxes joined by arrows, from `{name: description}`."""
+    figure, (axes,) = panels(1, 1.95 * len(steps), 1.35)
+    for index, (name, description) in enumerate(steps.items()):
+        axes.add_artist(
+            FancyBboxPatch((index + 0.1, 0.1), 0.8, 0.8, "round,pad=0.02", fc="#E3F1FA", ec=BLUE)
+        )
+        axes.text(index + 0.5, 0.76, name, ha="center", va="center", weight="bold")
+        axes.text(index + 0.5, 0.38, description, ha="center", va="center", size=9)
+        if index:
+            draw_arrow(axes, (index - 0.08, 0.5), (index + 0.08, 0.5))
+    axes.set(xlim=(0, len(steps)), ylim=(0, 1))
+    axes.set_axis_off()
+    return figure
+
+
+@styled
+def head_wiring(cells: int = 4) -> Figure:
+    """Three ways to join a row of feature cells to a row of output cells."""
+    figure, row = panels(3, 9.3, 2.5)
+    titles = (
+        "dense\nevery cell sees all, with its own weights",
+        "local\neach cell sees itself, with its own weights",
+        "convolutional\neach cell sees itself, with shared weights",
+    )
+    own = [(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (VERMILION, ":")]
+    for kind, (axes, title) in enumerate(zip(row, titles, strict=True)):
+        for cell in range(cells):
+            colour, dashes = own[0 if kind == 2 else cell % len(own)]
+            for source in range(cells) if kind == 0 else [cell]:
+                axes.plot([source, cell], [0.3, 1.3], color=colour, linestyle=dashes, linewidth=2)
+            for y in (0, 1.3):
+                draw_box(axes, (cell - 0.3, y, cell + 0.3, y + 0.3), color=GREY, fill=True)
+        axes.text(-0.4, 0.15, "features", ha="right", va="center", size=9)
+        axes.text(-0.4, 1.45, "outputs", ha="right", va="center", size=9)
+        axes.set(xlim=(-1.4, cells - 0.4), ylim=(-0.1, 1.7), title=title)
+        axes.set_axis_off()
+    return figure

@@ -1,0 +1,37 @@
+"""Boxes drawn into a photo at its own resolution."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from matplotlib import get_data_path
+from PIL import Image, ImageDraw, ImageFont
+
+from helpers.boxes import Detections
+from helpers.plots.style import YELLOW, class_colour
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)
+
+
+def save_annotated(
+    image: Image.Image, found: Detections, class_names: Sequence[str], path: Path, data: str
+) -> None:
+    """Draw the detections into the image, which is changed, and save it."""
+    pen, font = ImageDraw.Draw(image), _font(max(9, max(image.size) // 45))
+
+    def tag(x: float, y: float, text: str, colour: str) -> None:
+        width, height = font.getlength(text) + 2, round(font.size * 1.2)
+        x, y = max(0, min(x, image.width - width)), max(0, y - height)
+        pen.rectangle((x, y, x + width, y + height), fill=colour)
+        pen.text((x + 1, y), text, fill="black", font=font)
+
+    rows = zip(found.boxes.tolist(), found.class_ids.tolist(), found.scores.tolist(), strict=True)
+    for box, class_id, score in reversed(list(rows)):
+        pen.rectangle(box, outline=class_colour(class_id), width=max(1, max(image.size) // 250))
+        tag(box[0], box[1], f"{class_names[class_id]} {score:.2f}", class_colour(class_id))
+    if data == "stand-in":
+        tag(image.width, image.height, "stand-in data", YELLOW)
+    image.save(path, quality=90, compress_level=1)

@@ -1,0 +1,140 @@
+"""The training loop of every torch model in the course."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from helpers.errors import VisionError
+from helpers.runtime.device import device_of, random_state, restore_random_state
+
+WARM_UP = 0.1  # as a share of all steps
+WEIGHT_DECAY = 0.1
+
+Epoch = dict[str, float]  # a row of the history: step counts, loss terms and validation figures
+
+
+class Task(Protocol):
+    """A model, and what it is to learn."""
+
+    @property
+    def model(self) -> nn.Module: ...
+
+    def __len__(self) -> int:
+        """The number of training examples."""
+
+    def losses(self, indices: Tensor) -> dict[str, Tensor]:
+        """The named loss terms on these training examples."""
+
+    def validate(self) -> dict[str, float]:
+        """Figures of merit on held-out examples."""
+
+
+class Watcher:
+    """Is told how training goes. Override what you need."""
+
+    def started(self, summary: str) -> None: ...
+
+    def stepped(self, step: int, total_steps: int) -> None: ...
+
+    def finished_epoch(self, history: list[Epoch], epochs: int) -> None: ...
+
+    def stopped(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int
+    lr: float
+    passes: int = 1  # through the data per epoch, for sets too small to validate after each
+
+    def learning_rate(self, step: int, total_steps: int) -> float:
+        """Up in a straight line to the peak, then down in a straight line towards zero."""
+        progress = (step + 0.5) / total_steps
+        return self.lr * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
+
+
+class Trainer:
+    """Trains a task an epoch at a time. Between epochs, its state can be saved and restored."""
+
+    def __init__(self, task: Task, schedule: Schedule) -> None:
+        self.task, self.schedule = task, schedule
+        self.steps_per_pass = math.ceil(len(task) / schedule.batch_size)
+        self.total_steps = schedule.epochs * schedule.passes * self.steps_per_pass
+        self.step = 0
+        self.history: list[Epoch] = []
+        weights = [tensor for tensor in task.model.parameters() if tensor.ndim > 1]
+        gains_and_biases = [tensor for tensor in task.model.parameters() if tensor.ndim <= 1]
+        groups: list[dict[str, Any]] = [
+            {"params": weights, "weight_decay": WEIGHT_DECAY},
+            {"params": gains_and_biases, "weight_decay": 0.0},
+        ]
+        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+
+    def fit(self, watcher: Watcher | None = None) -> list[Epoch]:
+        """Train to the end, and return the history."""
+        for _ in self.epochs(watcher):
+            pass
+        return self.history
+
+    def epochs(self, watcher: Watcher | None = None) -> Iterator[Epoch]:
+        """Train the epochs that are left, handing over each one's row of the history."""
+        watcher = watcher or Watcher()
+        try:
+            while len(self.history) < self.schedule.epochs:
+                losses = self._train_epoch(watcher)
+                counts = {"epoch": len(self.history) + 1, "step": self.step}
+                self.history.append(counts | losses | self.task.validate())
+                yield self.history[-1]
+                watcher.finished_epoch(self.history, self.schedule.epochs)
+        finally:
+            watcher.stopped()
+
+    def train_step(self, indices: Tensor) -> dict[str, Tensor]:
+        """One update of the weights from the examples at these indices."""
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.schedule.learning_rate(self.step, self.total_steps)
+        terms = self.task.losses(indices)
+        self.optimiser.zero_grad()
+        torch.stack(list(terms.values())).sum().backward()
+        self.optimiser.step()
+        self.step += 1
+        return terms
+
+    def _train_epoch(self, watcher: Watcher) -> dict[str, float]:
+        self.task.model.train()
+        # Batches of nearly equal size: a last batch of one image would unsettle batch norm.
+        orders = [torch.randperm(len(self.task)) for _ in range(self.schedule.passes)]
+        batches = [batch for order in orders for batch in order.tensor_split(self.steps_per_pass)]
+        logged = []
+        for indices in batches:
+            terms = self.train_step(indices)
+            logged.append(torch.stack(list(terms.values())).detach())  # no wait for a GPU here
+            watcher.stepped(self.step, self.total_steps)
+        losses, names = torch.stack(logged).cpu(), list(terms)
+        if not losses.isfinite().all():
+            batch, term = (~losses.isfinite()).nonzero()[0].tolist()
+            raise VisionError(
+                f"The {names[term]} loss stopped being finite at step "
+                f"{self.step - len(batches) + batch + 1}. Try a lower --lr."
+            )
+        means = dict(zip((f"{name}_loss" for name in names), losses.mean(0).tolist(), strict=True))
+        return {"loss": sum(means.values())} | means
+
+    def state(self) -> dict[str, Any]:
+        """With the weights, all that an exact resume needs. The step sets the learning rate."""
+        return {
+            "step": self.step,
+            "history": self.history,
+            "optimiser": self.optimiser.state_dict(),
+            "random": random_state(device_of(self.task.model)),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.step, self.history = state["step"], state["history"]
+        self.optimiser.load_state_dict(state["optimiser"])
+        restore_random_state(state["random"], device_of(self.task.model))

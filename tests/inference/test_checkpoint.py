@@ -1,0 +1,45 @@
+import pytest
+import torch
+
+from helpers.errors import VisionError
+from helpers.inference.checkpoint import load_checkpoint
+
+CPU = torch.device("cpu")
+
+
+class TouchesAFile:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+@pytest.mark.parametrize("foreign", [torch.ones(3), {"model": {}}, torch.nn.Linear(1, 1)])
+def test_somebody_elses_checkpoint(tmp_path, foreign):
+    torch.save(foreign, tmp_path / "other.pt")
+    with pytest.raises(VisionError, match=r"other\.pt is not a checkpoint written by"):
+        load_checkpoint(tmp_path / "other.pt", CPU)
+
+
+def test_opening_a_file_runs_none_of_its_code(tmp_path):
+    torch.save(TouchesAFile(tmp_path / "ran"), tmp_path / "other.pt")
+    with pytest.raises(VisionError):
+        load_checkpoint(tmp_path / "other.pt", CPU)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("length", [0, 10, 5000, -10])
+def test_a_cut_off_checkpoint(trained_run, tmp_path, length):
+    (tmp_path / "cut.pt").write_bytes(trained_run.best.read_bytes()[:length])
+    with pytest.raises(VisionError, match="cut off or damaged"):
+        load_checkpoint(tmp_path / "cut.pt", CPU)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format_version": 2}, "format 2"), ({"weights": {}}, "damaged")]
+)
+def test_a_newer_format_and_missing_parts(trained_run, tmp_path, change, message):
+    torch.save(torch.load(trained_run.best, weights_only=True) | change, tmp_path / "odd.pt")
+    with pytest.raises(VisionError, match=message):
+        load_checkpoint(tmp_path / "odd.pt", CPU)
