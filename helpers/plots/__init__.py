@@ -5,7 +5,7 @@ from helpers.plots.charts import bars, curves, history
 from helpers.plots.diagrams import flow, head_wiring
 from helpers.plots.overlap import conventions, suppression, two_boxes
 from helpers.plots.ranking import class_curves, curve_by_rows, judged_boxes, sampled_curves
-from helpers.plots.scenes import gallery, side_by_side
+from helpers.plots.scenes import gallery, image_rows, side_by_side
 from helpers.plots.style import Figure, save, to_png
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "gallery",
     "head_wiring",
     "history",
+    "image_rows",
     "judged_boxes",
     "loss_of_box",
     "on_grid",

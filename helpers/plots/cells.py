@@ -54,7 +54,7 @@ def on_grid(
     tables: Mapping[str, Detections],
     targets: Targets,
     grid: Grid,
-    class_names: Sequence[str],
+    class_names: Sequence[str] = (),
 ) -> Figure:
     """An image under the grid, once for each titled table of boxes."""
     places = [(0.55 + 3.9 * index, 0.55, 3.2, 3.2) for index in range(len(tables))]

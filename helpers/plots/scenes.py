@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -13,8 +14,9 @@ from torch import Tensor
 
 from helpers.boxes import Detections
 from helpers.datasets.labelled import LabelledImages
-from helpers.plots.style import INK, class_colour, panels, styled
+from helpers.plots.style import INK, class_colour, fixed_panels, panels, styled
 
+MANY_BOXES = 25
 TRUTH_LINE: dict[str, Any] = {
     "linestyle": (0, (3, 2)),
     "linewidth": 1,
@@ -24,8 +26,8 @@ TRUTH_LINE: dict[str, Any] = {
 
 
 def draw_image(axes: Axes, image: Tensor) -> None:
-    """An image (C, H, W) of bytes or of values from 0 to 1. Pixel i spans i to i + 1."""
-    _, height, width = image.shape
+    """An image (C, H, W) or (H, W), of bytes or from 0 to 1. Pixel i spans i to i + 1."""
+    height, width = image.shape[-2:]
     axes.imshow(image.expand(3, -1, -1).permute(1, 2, 0).numpy(), extent=(0, width, height, 0))
     axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
@@ -57,12 +59,15 @@ def draw_tag(axes: Axes, box: Tensor | Sequence[float], text: str, colour: str) 
 def draw_table(
     axes: Axes, table: Detections, class_names: Sequence[str], with_scores: bool = True
 ) -> None:
-    """Each box in its class's colour, with its name. The best are drawn last, on top."""
-    for row in reversed(list(table.best_first())):
-        class_id = int(row.class_ids)
-        score = f" {float(row.scores):.2f}" if with_scores else ""
-        draw_box(axes, row.boxes[0], color=class_colour(class_id), linewidth=1.8)
-        draw_tag(axes, row.boxes[0], class_names[class_id] + score, class_colour(class_id))
+    """Each box in its class's colour, and named if there are names. The best lie on top."""
+    table = table.best_first()
+    rows = zip(table.boxes.tolist(), table.class_ids.tolist(), table.scores.tolist(), strict=True)
+    for box, class_id, score in reversed(list(rows)):
+        colour = class_colour(class_id)
+        draw_box(axes, box, color=colour, linewidth=1.8 if len(table) < MANY_BOXES else 0.8)
+        if class_names:
+            suffix = f" {score:.2f}" if with_scores else ""
+            draw_tag(axes, box, class_names[class_id] + suffix, colour)
 
 
 @styled
@@ -90,16 +95,27 @@ def gallery(scenes: LabelledImages, found: Detections | None = None, columns: in
 
 @styled
 def side_by_side(
-    image: Tensor, tables: Mapping[str, Detections], class_names: Sequence[str] = ()
+    image: Tensor | Sequence[Tensor],
+    tables: Mapping[str, Detections],
+    class_names: Sequence[str] = (),
 ) -> Figure:
-    """One image (C, H, W) under each titled table of boxes. Without class names, no labels."""
-    figure, row = panels(len(tables), 2.9 * len(tables), 3.1)
-    for axes, (title, table) in zip(row, tables.items(), strict=True):
-        draw_image(axes, image)
-        axes.set_title(title)
-        if class_names:
-            draw_table(axes, table, class_names, with_scores=bool((table.scores != 1).any()))
-            continue
-        for box, class_id in zip(table.boxes, table.class_ids.tolist(), strict=True):
-            draw_box(axes, box, color=class_colour(class_id), linewidth=1)
+    """Each titled table of boxes over one image (C, H, W), or over an image of its own."""
+    images = [image] * len(tables) if isinstance(image, Tensor) else image
+    places = [(0.05 + 2.9 * index, 0.05, 2.8, 2.8) for index in range(len(tables))]
+    figure, row = fixed_panels(2.9 * len(tables), 3.15, *places)
+    for axes, pixels, (title, table) in zip(row, images, tables.items(), strict=True):
+        draw_image(axes, pixels)
+        draw_table(axes, table, class_names, with_scores=bool((table.scores != 1).any()))
+        axes.text(0.5, 1.03, title, ha="center", transform=axes.transAxes)
+    return figure
+
+
+@styled
+def image_rows(rows: Mapping[str, Tensor]) -> Figure:
+    """Labelled rows of small grey images (N, H, W)."""
+    columns = max(map(len, rows.values()))
+    figure, strips = panels(1, 1.2 + 0.7 * columns, 0.78 * len(rows), len(rows))
+    for axes, (label, images) in zip(strips, rows.items(), strict=True):
+        draw_image(axes, torch.cat(list(images), dim=-1))
+        axes.text(-0.01, 0.5, label, ha="right", va="center", transform=axes.transAxes)
     return figure

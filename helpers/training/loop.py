@@ -1,6 +1,7 @@
 """The training loop of every torch model in the course."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -13,6 +14,7 @@ from helpers.runtime.device import device_of, random_state, restore_random_state
 
 WARM_UP = 0.1  # as a share of all steps
 WEIGHT_DECAY = 0.1
+FULL_PACE_INPUTS = 1024
 
 Epoch = dict[str, float]  # a row of the history: step counts, loss terms and validation figures
 
@@ -58,6 +60,22 @@ class Schedule:
         return self.lr * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
 
 
+def parameter_groups(model: nn.Module) -> list[dict[str, Any]]:
+    """Weights decay, gains and biases do not, and a very wide dense layer takes smaller steps.
+
+    Adam moves every weight about equally far, so a unit's output jumps in proportion to its
+    number of inputs.
+    """
+    groups = defaultdict(list)
+    for tensor in model.parameters():
+        pace = min(1.0, FULL_PACE_INPUTS / tensor.shape[1]) if tensor.ndim == 2 else 1.0
+        groups[pace, WEIGHT_DECAY if tensor.ndim > 1 else 0.0].append(tensor)
+    return [
+        {"params": tensors, "pace": pace, "weight_decay": decay}
+        for (pace, decay), tensors in groups.items()
+    ]
+
+
 class Trainer:
     """Trains a task an epoch at a time. Between epochs, its state can be saved and restored."""
 
@@ -67,12 +85,7 @@ class Trainer:
         self.total_steps = schedule.epochs * schedule.passes * self.steps_per_pass
         self.step = 0
         self.history: list[Epoch] = []
-        weights = [tensor for tensor in task.model.parameters() if tensor.ndim > 1]
-        gains_and_biases = [tensor for tensor in task.model.parameters() if tensor.ndim <= 1]
-        groups: list[dict[str, Any]] = [
-            {"params": weights, "weight_decay": WEIGHT_DECAY},
-            {"params": gains_and_biases, "weight_decay": 0.0},
-        ]
+        groups = parameter_groups(task.model)
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
     def fit(self, watcher: Watcher | None = None) -> list[Epoch]:
@@ -97,7 +110,7 @@ class Trainer:
     def train_step(self, indices: Tensor) -> dict[str, Tensor]:
         """One update of the weights from the examples at these indices."""
         for group in self.optimiser.param_groups:
-            group["lr"] = self.schedule.learning_rate(self.step, self.total_steps)
+            group["lr"] = group["pace"] * self.schedule.learning_rate(self.step, self.total_steps)
         terms = self.task.losses(indices)
         self.optimiser.zero_grad()
         torch.stack(list(terms.values())).sum().backward()

@@ -11,6 +11,7 @@ from helpers.errors import require
 from helpers.yolov1.grid import Grid
 
 LEAK = 0.1
+CLASS_START = 0.6
 
 
 class Conv(NamedTuple):
@@ -57,14 +58,17 @@ def conv_block(in_channels: int, out_channels: int, kernel: int, stride: int) ->
 def start_sensibly(layer: nn.Linear | nn.Conv2d, grid: Grid) -> nn.Module:
     """Start an output layer near "no object", with a centred box of its own size per predictor.
 
-    Predictors that start alike stay alike, take turns at being responsible, and so never
-    become confident.
+    The sizes run from a quarter of the image to all of it. Predictors that start alike tend to
+    take turns at being responsible, and then neither becomes confident.
     """
     assert layer.bias is not None
-    layer.weight.detach().mul_(0.1)
+    weights = layer.weight.detach().view(-1, grid.depth, layer.weight[0].numel())  # by cell
+    weights[:, grid.num_classes :] *= 0.1
+    # Cells that start out agreeing on the classes all teach the backbone the same thing.
+    weights[:, : grid.num_classes] = CLASS_START * weights[0, : grid.num_classes]
     _, coordinates, _ = grid.split(layer.bias.detach().zero_().view(-1, grid.depth))
     coordinates[..., :2] = 0.5
-    coordinates[..., 2:] = torch.linspace(0, 1, grid.num_boxes + 2)[1:-1, None]
+    coordinates[..., 2:] = torch.linspace(0.5, 1, grid.num_boxes)[:, None]
     return layer
 
 
