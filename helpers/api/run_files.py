@@ -34,8 +34,8 @@ IMAGES_SHOWN = 8
 
 
 def best_epoch(history: list[Epoch]) -> int:
-    """The epoch with the best mAP@0.5. Tighter boxes break a tie."""
-    return int(max(history, key=lambda row: (row["map50"], row["map50_95"]))["epoch"])
+    """By both figures: mAP@0.5 alone soon reaches its ceiling, and would then choose by luck."""
+    return int(max(history, key=lambda row: row["map50"] + row["map50_95"])["epoch"])
 
 
 class RunFiles:

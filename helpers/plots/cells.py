@@ -17,12 +17,13 @@ from helpers.plots.style import (
     PINK,
     SKY,
     YELLOW,
-    class_colour,
     fixed_panels,
     panels,
     styled,
 )
 from helpers.yolov1 import Grid, Targets
+
+PREDICTOR_COLOURS = ORANGE, PINK
 
 
 def draw_grid(axes: Axes, grid: Grid, has_object: Tensor) -> None:
@@ -33,7 +34,8 @@ def draw_grid(axes: Axes, grid: Grid, has_object: Tensor) -> None:
     axes.vlines(edges, 0, side, color=GREY, linewidth=0.6)
     for row, column in has_object.nonzero().tolist():
         corners = edges[column], edges[row], edges[column + 1], edges[row + 1]
-        draw_box(axes, corners, color=YELLOW, fill=True, alpha=0.55)
+        draw_box(axes, corners, color=YELLOW, fill=True, alpha=0.35)
+        draw_box(axes, corners, color=YELLOW, linewidth=2.5)
     for index in range(0, grid.size, 1 + grid.size // 9):  # plain text draws faster than ticks
         axes.text((index + 0.5) * cell, side * 1.02, str(index), ha="center", va="top", size=8)
         axes.text(-side * 0.02, (index + 0.5) * cell, str(index), ha="right", va="center", size=8)
@@ -78,7 +80,11 @@ def cell_layout(values: Tensor, grid: Grid, class_names: Sequence[str]) -> Figur
     for index, (title, names) in enumerate(parts.items()):
         axes.text(start + len(names) / 2, 1.7, title, ha="center", weight="bold")
         for place, name in enumerate(names, start):
-            look = {"facecolor": class_colour(index), "edgecolor": "white", "linewidth": 2}
+            look = {
+                "facecolor": PREDICTOR_COLOURS[(index - 1) % 2] if index else SKY,
+                "edgecolor": "white",
+                "linewidth": 2,
+            }
             draw_box(axes, (place, 0, place + 1, 1), fill=True, **look)
             axes.text(place + 0.5, 1.15, name, ha="center", size=9)
             axes.text(place + 0.5, 0.5, f"{values[place]:.2f}", ha="center", va="center")
@@ -113,7 +119,7 @@ def loss_of_box(
     numbers = f"x {x:.2f}    y {y:.2f}    √w {root_width:.2f}    √h {root_height:.2f}"
     figure.text(0.5, 0.85, numbers)
     for index, is_responsible in enumerate(responsible.tolist()):
-        colour = (ORANGE, PINK)[index % 2]
+        colour = PREDICTOR_COLOURS[index % 2]
         look = {"linewidth": 2.2} if is_responsible else {"linewidth": 1.2, "linestyle": "--"}
         draw_box(scene, predicted.boxes[index], color=colour, **look)
         role = "responsible" if is_responsible else "should say 0"
@@ -134,7 +140,7 @@ def loss_of_box(
 @styled
 def cell_maps(maps: Mapping[str, Tensor], label: str) -> Figure:
     """Titled grids (S, S) of values from 0 to 1. A cell with NaN is left blank."""
-    figure, row = panels(len(maps), 2.9 * len(maps) + 0.8, 3)
+    figure, row = panels(len(maps), 2.9 * len(maps) + 0.8, 3.3)
     for axes, (title, values) in zip(row, maps.items(), strict=True):
         shown = axes.imshow(values.numpy(), vmin=0, vmax=1, cmap="cividis")
         ticks = torch.arange(len(values)).tolist()

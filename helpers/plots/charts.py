@@ -27,7 +27,9 @@ def draw_lines(axes: Axes, lines: Lines, xlabel: str, ylabel: str, log_y: bool =
         else:
             axes.plot(x, y, label=label, linestyle=DASHES[index % len(DASHES)])
         if x.dtype.kind == "i":
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+            axes.xaxis.set_major_locator(
+                MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+            )
     axes.set(xlabel=xlabel, ylabel=ylabel)
     if log_y:
         axes.set_yscale("log")

@@ -11,7 +11,8 @@ from helpers.plots.diagrams import draw_arrow
 from helpers.plots.scenes import draw_box, draw_image, draw_tag
 from helpers.plots.style import BLUE, GREEN, INK, ORANGE, class_colour, fixed_panels, panels, styled
 
-MOST_LISTED = 12
+LETTERS = "ABCDEFGHIJKL"
+MOST_LISTED = len(LETTERS)
 
 
 @styled
@@ -84,8 +85,8 @@ def suppression(
             draw_box(axes, box, color=colour, linewidth=2 if rank < MOST_LISTED else 0.6)
         if rank >= MOST_LISTED:
             continue
-        draw_tag(after, box, str(rank + 1), colour)
-        name = f"{rank + 1} {class_names[int(found.class_ids[row])]} {found.scores[row]:.2f}"
+        draw_tag(after, box, LETTERS[rank], colour)
+        name = f"{LETTERS[rank]}  {class_names[int(found.class_ids[row])]} {found.scores[row]:.2f}"
         y = 0.83 - 0.064 * rank
         figure.text(0.615, y, name, size=8.5, bbox={"fc": colour, "ec": "none", "pad": 1.5})
         removed = [f"{found.scores[other]:.2f} (IoU {overlaps[other]:.2f})" for other in losers[:2]]

@@ -30,8 +30,8 @@ def save_annotated(
 
     rows = zip(found.boxes.tolist(), found.class_ids.tolist(), found.scores.tolist(), strict=True)
     for box, class_id, score in reversed(list(rows)):
-        pen.rectangle(box, outline=class_colour(class_id), width=max(1, max(image.size) // 250))
-        tag(box[0], box[1], f"{class_names[class_id]} {score:.2f}", class_colour(class_id))
+        pen.rectangle(box, outline=class_colour(class_id), width=1 + max(image.size) // 300)
+        tag(box[0], box[1], f"{class_names[class_id]}: {score:.2f}", class_colour(class_id))
     if data == "stand-in":
         tag(image.width, image.height, "stand-in data", YELLOW)
     image.save(path, quality=90, compress_level=1)

@@ -42,7 +42,7 @@ def _fill_envelope(axes: Axes, precision: Floats, recall: Floats) -> None:
 def judged_boxes(found: Detections, truth: Detections, is_hit: Flags, size: int) -> Figure:
     """Each image's objects in grey, under detections (best first) marked as hits or not."""
     count = int(truth.image_ids.max()) + 1
-    figure, row = panels(count, 3.4 * count, 3.8)
+    figure, row = panels(count, 3.4 * count, 4.1)
     looks = {True: {"color": BLUE}, False: {"color": VERMILION, "linestyle": "--"}}
     for image_id, axes in enumerate(row):
         axes.set(xlim=(0, size), ylim=(size, 0), aspect=1, title=f"image {image_id}")

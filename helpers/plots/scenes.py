@@ -66,7 +66,7 @@ def draw_table(
         colour = class_colour(class_id)
         draw_box(axes, box, color=colour, linewidth=1.8 if len(table) < MANY_BOXES else 0.8)
         if class_names:
-            suffix = f" {score:.2f}" if with_scores else ""
+            suffix = f": {score:.2f}" if with_scores else ""
             draw_tag(axes, box, class_names[class_id] + suffix, colour)
 
 

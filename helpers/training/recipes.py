@@ -19,7 +19,7 @@ ARCHITECTURE_DEFAULTS: dict[str, dict[str, Any]] = {
 # Training scenes and epochs, chosen on validation scenes. The dense heads learn more slowly.
 DATASET_DEFAULTS = {
     "shapes": {"fast": (3_000, 3), "small": (2_000, 20), "yolov1": (2_000, 40)},
-    "mnist": {"fast": (40_000, 3), "small": (10_000, 12), "yolov1": (10_000, 20)},
+    "mnist": {"fast": (40_000, 5), "small": (10_000, 12), "yolov1": (10_000, 20)},
 }
 VAL_SIZE = {"shapes": 500, "mnist": 1_000}
 MOST_DEFAULT_EPOCHS = 100

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from helpers import api
-from helpers.api.run_files import RUN_FILES
+from helpers.api.run_files import RUN_FILES, best_epoch
 from helpers.datasets.stand_ins import mnist_stand_in
 from helpers.errors import VisionError
 from helpers.training.detection import DetectionTask
@@ -32,7 +32,7 @@ def test_a_run_learns_and_writes_its_files(trained_run):
     assert set(contents(trained_run.folder)) == set(RUN_FILES)
     metrics = json.loads((trained_run.folder / "best_metrics.json").read_text())
     history = json.loads((trained_run.folder / "history.json").read_text())
-    assert metrics["map50"] == max(row["map50"] for row in history) > 0.9
+    assert metrics["map50"] == history[metrics["epoch"] - 1]["map50"] > 0.9
     assert 0.4 < metrics["map50_95"] < metrics["map50"]
     assert list(metrics["per_class_ap"]) == ["circle", "square", "triangle"]
     described = {"split": "val", "protocol": "voc", "images": 100, "iou_thresholds": [0.5]}
@@ -40,6 +40,12 @@ def test_a_run_learns_and_writes_its_files(trained_run):
     for row in history:
         terms = [row[f"{name}_loss"] for name in ("box", "object", "no_object", "class")]
         assert row["loss"] == pytest.approx(sum(terms))
+
+
+def test_a_hair_of_map50_does_not_outweigh_much_tighter_boxes():
+    figures = [(0.5, 0.2), (1.0, 0.6), (0.999, 0.8), (0.9, 0.8)]
+    history = [{"epoch": n, "map50": a, "map50_95": b} for n, (a, b) in enumerate(figures, 1)]
+    assert best_epoch(history) == 3
 
 
 @pytest.mark.parametrize(

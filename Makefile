@@ -1,0 +1,52 @@
+# Each target installs what it needs: into the active environment if there is one, else into .venv.
+PYTHON ?= python3
+ACTIVE := $(or $(VIRTUAL_ENV),$(if $(filter-out base,$(CONDA_DEFAULT_ENV)),$(CONDA_PREFIX)))
+ENV := $(or $(ACTIVE),.venv)
+BIN := $(ENV)/bin
+NOTEBOOKS := "$(BIN)/python" tools/notebooks.py
+PROFILE_FLAG := $(if $(PROFILE),--profile $(PROFILE))
+# Names this checkout and its requirements, so that a change of either installs again.
+STAMP := $(ENV)/.vision-$(firstword $(shell (pwd; cat pyproject.toml) | cksum))
+
+.PHONY: help install lab run run-all publish test lint unit-tests notebook-tests bench
+
+help:  ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
+
+install:  ## Install the course and its tools
+	@test -x "$(BIN)/python" || $(PYTHON) -m venv "$(ENV)"
+	@test -e "$(STAMP)" || { "$(BIN)/python" -m pip install --editable ".[dev]" \
+		&& rm -f "$(ENV)"/.vision-* && touch "$(STAMP)"; }
+
+lab: install  ## Open the notebooks in JupyterLab
+	$(if $(PROFILE),VISION_PROFILE=$(PROFILE)) "$(BIN)/jupyter-lab" notebooks/00_start_here.ipynb --notebook-dir .
+
+run: install  ## Run one notebook into runs/: make run NB=05
+	$(if $(NB),,$(error Name a notebook, as in: make run NB=05))
+	@$(NOTEBOOKS) run $(NB) $(PROFILE_FLAG)
+
+run-all: install  ## Run every notebook into runs/; PROFILE=smoke, laptop or full
+	@$(NOTEBOOKS) run $(PROFILE_FLAG)
+
+publish: install  ## Rewrite the committed outputs from a laptop run on real data; NB= for one
+	@$(NOTEBOOKS) publish $(NB)
+
+test: lint unit-tests notebook-tests  ## Every check, with no network
+
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+	$(NOTEBOOKS) check
+
+unit-tests: install
+	"$(BIN)/pytest" -q
+
+notebook-tests: install
+	VISION_OFFLINE=1 VISION_PROFILE=smoke VISION_RUNS="$(CURDIR)/runs/test" \
+		"$(BIN)/pytest" -q --nbval-lax --nbval-current-env notebooks
+
+bench: install  ## Time the course beside its peers; leave the machine idle
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev,peers]"
+	"$(BIN)/python" -m benchmarks $(BENCH)

@@ -1,0 +1,146 @@
+"""One run of one notebook."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from IPython.display import display
+
+from helpers import api, plots
+from helpers.datasets.download import UnreachableError
+from helpers.datasets.labelled import Origin
+from helpers.datasets.mnist import Mnist, load_mnist
+from helpers.datasets.stand_ins import mnist_stand_in
+from helpers.errors import require
+from helpers.lesson import frontend
+from helpers.lesson.exercises import check
+from helpers.lesson.live import NotebookWatcher
+from helpers.lesson.widgets import Choice, Draw, Explorer, Slider, starting_values, try_extremes
+from helpers.runtime.device import choose_device, describe, place
+from helpers.runtime.files import write_json
+from helpers.runtime.paths import checkout, runs_folder
+from helpers.training.loop import Epoch, Schedule, Task, Trainer
+
+PROFILES = ("smoke", "laptop", "full")
+T = TypeVar("T")
+
+
+class Lesson:
+    """Seeds the run, says how it is set up, and marks all that comes from stand-in data.
+
+    `needs` names the real datasets that the notebook reads; they are fetched at once, so that a
+    problem with them shows before any training. `root` is where the reader keeps them.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        profile: str | None = None,
+        seed: int = 0,
+        needs: Sequence[str] = (),
+        root: str | Path | None = None,
+    ) -> None:
+        self.started_at = time.monotonic()
+        self.profile = profile or os.environ.get("VISION_PROFILE") or "laptop"
+        require(
+            self.profile in PROFILES, f"The profile is one of {PROFILES}, not {self.profile!r}."
+        )
+        self.name, self.seed, self.device = name, seed, choose_device()
+        self.folder = runs_folder(checkout() or Path()) / name
+        self.root = Path(root).expanduser() if root else None
+        self.data: Origin = "generated"
+        self.results: dict[str, float] = {}
+        if "mnist" in needs:
+            self.mnist = self._fetch_mnist()
+        torch.manual_seed(seed)
+        device = describe(self.device)
+        print(f"profile: {self.profile} | data: {self.data} | device: {device} | seed: {seed}")
+
+    def _fetch_mnist(self) -> Mnist:
+        try:
+            mnist = load_mnist(self.root)
+        except UnreachableError:
+            if self.root:  # the reader named a folder, and expects what is in it
+                raise
+            self.root = mnist_stand_in()
+            mnist = load_mnist(self.root)
+        self.data = mnist.origin
+        if self.data == "stand-in":
+            frontend.show_banner(
+                "Stand-in data: MNIST could not be downloaded, so this run uses generated digits, "
+                "and its results say nothing about MNIST. For the real thing, go online (without "
+                "VISION_OFFLINE) and run again, or put MNIST's four idx files in data/MNIST/raw."
+            )
+        return mnist
+
+    @property
+    def mark(self) -> str:
+        return " [stand-in]" if self.data == "stand-in" else ""
+
+    def pick(self, smoke: T, laptop: T, full: T | None = None) -> T:
+        """The value for this profile. `full` is as `laptop` unless given."""
+        values = {"smoke": smoke, "laptop": laptop, "full": laptop if full is None else full}
+        return values[self.profile]
+
+    def show(self, figure: plots.Figure) -> None:
+        display(frontend.picture(plots.to_png(figure, self.data)), raw=True)
+
+    def source(self, *objects: Any) -> None:
+        frontend.show_source(objects)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        frontend.show_table([*header[:-1], header[-1] + self.mark], rows)
+
+    def report(self, **figures: float) -> None:
+        """Print figures of merit, and keep them for results.json."""
+        self.results |= figures
+        for name, value in figures.items():
+            number = f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+            print(f"{name}: {number}{self.mark}")
+
+    def explore(
+        self, draw: Draw, drag: tuple[str, str] | None = None, **controls: Slider | Choice
+    ) -> None:
+        """Show `draw(**values)` under its controls. A headless run shows the first picture."""
+        if frontend.is_watched():
+            explorer = Explorer(draw, controls, self.data, drag)
+            view = {"version_major": 2, "version_minor": 0, "model_id": explorer.widget.model_id}
+            still = frontend.picture(bytes(explorer.image.value))  # for viewers with no kernel
+            display(still | {"application/vnd.jupyter.widget-view+json": view}, raw=True)
+            return
+        if self.profile == "smoke":  # no test moves a slider, so try the ends here
+            try_extremes(draw, controls)
+        self.show(draw(**starting_values(controls)))
+
+    def watcher(self, quiet: bool = False) -> NotebookWatcher:
+        return NotebookWatcher(self.data, self.mark, quiet)
+
+    def train(self, name: str, quiet: bool = False, **flags: Any) -> api.Run:
+        """`vision train` with live curves, into a subfolder that each rerun replaces."""
+        defaults = {"seed": self.seed, "root": self.root, "output_dir": self.folder / name}
+        return api.train(
+            self.watcher(quiet), overwrite="output_dir" not in flags, **defaults | flags
+        )
+
+    def fit(
+        self, task: Task, epochs: int, lr: float, batch_size: int = 32, quiet: bool = True
+    ) -> list[Epoch]:
+        """Train a task that the notebook put together, on the shared loop. Writes no files."""
+        place(task.model, self.device)
+        return Trainer(task, Schedule(epochs, batch_size, lr)).fit(self.watcher(quiet))
+
+    def check(self, answer: Callable[..., Any]) -> None:
+        """Say whether an exercise's function is right and, if not, what is wrong."""
+        print(check(answer).message)
+
+    def finish(self) -> None:
+        """Write results.json."""
+        seconds = round(time.monotonic() - self.started_at, 1)
+        run = {"profile": self.profile, "data": self.data, "seed": self.seed, "seconds": seconds}
+        write_json(
+            self.folder / "results.json", run | {"device": describe(self.device)} | self.results
+        )
+        print(f"Finished in {seconds:.0f} s on {self.data} data.")

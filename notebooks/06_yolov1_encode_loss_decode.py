@@ -1,0 +1,415 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 06 · YOLOv1: encode, loss, decode
+#
+# Notebook 05 cleaned up a detector's boxes without asking where they came from. A network always
+# returns the same count of numbers, while an image may hold no object or twenty. **How can a fixed
+# block of numbers hold any number of boxes, and how do we tell a network how wrong it is?**
+#
+# The answer is from *You Only Look Once* (Redmon, Divvala, Girshick and Farhadi, 2016), and has
+# three parts. No network is trained here, so the notebook runs in a few seconds.
+
+# %%
+import torch
+
+from helpers import plots
+from helpers.lesson import Lesson, Slider
+
+# %% tags=["parameters"]
+profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION_PROFILE
+seed = 0
+
+# %%
+lesson = Lesson("06_yolov1_encode_loss_decode", profile, seed)
+parts = {
+    "encode": "true boxes become\na grid of targets",
+    "loss": "targets against the\nnetwork's output",
+    "decode": "the output becomes\nboxes again",
+}
+lesson.show(plots.flow(parts))
+
+# %% [markdown]
+# ## Encode: every object gets a cell
+#
+# Lay a grid of $S \times S$ cells over the image. **The cell that holds an object's centre answers
+# for that object**, however far the object reaches beyond it. Every other cell should say "nothing
+# here". The grid has a fixed size, and the number of objects is simply the number of cells that
+# speak up.
+
+# %%
+from helpers.datasets.scenes import SHAPE_NAMES, shape_scenes
+from helpers.yolov1 import Grid, decode, encode
+
+grid = Grid(size=7, num_boxes=2, num_classes=3, image_size=112)
+scenes = shape_scenes(20, "val")
+scene = scenes[[int(scenes.truth.image_ids.bincount().argmax())]]  # one with three objects
+targets = encode(scene.truth, grid)
+panels = {"a yellow cell holds a centre": scene.truth}
+lesson.show(plots.on_grid(scene.images[0], panels, targets, grid, SHAPE_NAMES))
+
+# %% [markdown]
+# The cell describes its box with four numbers from 0 to 1, its *coordinates*. For a box with centre
+# $(c_x, c_y)$ in an image $L$ pixels square:
+#
+# $$\text{column} = \left\lfloor \frac{c_x}{L} S \right\rfloor \qquad
+# x = \frac{c_x}{L} S - \text{column} \qquad \sqrt{w} = \sqrt{\frac{\text{width}}{L}}$$
+#
+# and likewise the row, $y$ and $\sqrt{h}$ from $c_y$ and the height. The brackets mean "round
+# down". So $x$ and $y$ place the centre *within the cell*, while $w$ and $h$ are shares of the
+# *whole image*. Work it through for one box, a triangle 28 pixels wide:
+
+# %% tags=["nbval-check-output"]
+from helpers.boxes import Detections
+
+triangle = Detections([[22, 76, 50, 100]], class_ids=[2])
+across, down = (22 + 50) / 2 / 112 * 7, (76 + 100) / 2 / 112 * 7  # the centre, in cells
+column, row = int(across), int(down)
+by_hand = [across - column, down - row, (28 / 112) ** 0.5, (24 / 112) ** 0.5]
+
+triangle_targets = encode(triangle, grid)
+encoded = triangle_targets.coordinates[0, row, column]
+print(f"row {row}, column {column}")
+print("by hand:", [round(value, 3) for value in by_hand])
+print("encode: ", [round(value, 3) for value in encoded.tolist()])
+torch.testing.assert_close(encoded, torch.tensor(by_hand))
+
+# %% [markdown]
+# `locate` is that arithmetic for many boxes at once. `encode` then numbers the cells of all the
+# images in one long row of *slots*, and writes each object into its slot. The class is written
+# *one-hot*: a 1 for the right class and a 0 for each of the others.
+
+# %%
+lesson.source(Grid.locate, encode)
+
+# %% [markdown]
+# ### Why the square root?
+#
+# Being 4 pixels out ruins a small box and hardly matters to a large one. A squared error on the
+# plain width would charge both the same. On the root of the width, the small box pays more. The
+# network predicts the root itself, so we never have to take the root of a negative guess.
+
+# %%
+widths = torch.arange(8.0, 101)
+true, guessed = widths / 112, (widths + 4) / 112
+lines = {
+    "error on the root of the width": (widths, (guessed.sqrt() - true.sqrt()) ** 2),
+    "error on the width": (widths, (guessed - true) ** 2),
+}
+lesson.show(plots.curves(lines, "true width (pixels)", "squared error", "A box 4 pixels too wide"))
+
+# %% [markdown]
+# ## What the network says
+#
+# For each cell the network returns $C$ class probabilities and $B$ guesses at the box. Each guess
+# comes from a *predictor*, which gives four coordinates and a *confidence* that there is an object
+# and that this box is the one to use. That makes $S \times S \times (C + 5B)$ numbers.
+#
+# We make up an output by hand. Every cell is silent but the triangle's, which says this:
+
+# %%
+output = torch.zeros(1, 7, 7, grid.depth)
+classes, coordinates, confidences = grid.split(output)  # views: writing to them fills `output`
+classes[0, row, column] = torch.tensor([0.1, 0.1, 0.8])
+coordinates[0, row, column] = torch.tensor([[0.3, 0.5, 0.5, 0.4], [0.6, 0.4, 0.4, 0.7]])
+confidences[0, row, column] = torch.tensor([0.7, 0.4])
+lesson.show(plots.cell_layout(output[0, row, column], grid, SHAPE_NAMES))
+
+# %% [markdown]
+# ## The loss
+#
+# Two predictors, one object: which should learn it? **The one whose box already has the higher IoU
+# with the truth is *responsible*.** It learns the box, and learns to be confident. Every other
+# predictor learns to have no confidence, *including the other one in the same cell*.
+#
+# The loss is four sums of squared errors. A hat marks what the network says, $c$ is a confidence,
+# and $p_k$ is the probability of class $k$.
+#
+# | term | summed over | error |
+# |---|---|---|
+# | box | responsible predictors | $5\,[(\hat x - x)^2 + (\hat y - y)^2 + (\widehat{\sqrt w} - \sqrt w)^2 + (\widehat{\sqrt h} - \sqrt h)^2]$ |
+# | object | responsible predictors | $(\hat c - 1)^2$ |
+# | no object | all other predictors | $0.5\,\hat c^{\,2}$ |
+# | class | cells with an object | $\sum_k (\hat p_k - p_k)^2$ |
+#
+# The weights $\lambda_\text{coord} = 5$ and $\lambda_\text{noobj} = 0.5$ even out an unfair vote:
+# with one object in the image, 97 predictors are told to be quiet and one is told to speak.
+#
+# In our made-up cell, predictor 0 fits the triangle better, so it is responsible:
+
+# %% tags=["nbval-check-output"]
+from helpers.yolov1 import yolo_loss
+
+box_errors = [(said - true) ** 2 for said, true in zip([0.3, 0.5, 0.5, 0.4], by_hand, strict=True)]
+expected = {
+    "box": 5 * sum(box_errors),
+    "object": (0.7 - 1) ** 2,
+    "no_object": 0.5 * 0.4**2,
+    "class": 0.1**2 + 0.1**2 + (0.8 - 1) ** 2,
+}
+for name, term in yolo_loss(output, triangle_targets, grid).items():
+    print(f"{name:<10} by hand {expected[name]:.4f}   yolo_loss {term:.4f}")
+    assert abs(term - expected[name]) < 1e-6
+
+# %% [markdown]
+# The code picks nothing out with an `if`. It computes the error everywhere, and multiplies by a
+# mask of ones and zeros. The paper asks a responsible predictor for a confidence equal to its IoU,
+# rather than 1; `confidence_target` offers both, and notebook 08 compares them.
+
+# %%
+from helpers.yolov1.loss import assign
+
+lesson.source(assign, yolo_loss)
+
+# %% [markdown]
+# ### Drag the box
+#
+# The made-up output stays as it is, and you move the truth. Drag in the grid, or use the sliders.
+#
+# - Move the box a little within its cell: only the box term changes.
+# - Make it tall and narrow. Responsibility passes to predictor 1, and both confidence terms jump.
+# - Cross into the next cell. $x$ leaps from one end of its range to the other. The new cell is
+#   silent, so it pays in full, and the old cell pays for speaking. A step of one pixel does that,
+#   which is why a trained network hedges near cell borders and NMS has repeats to remove.
+
+# %%
+from helpers.boxes import from_cxcywh
+
+predicted = Detections(
+    grid.to_pixels(coordinates)[0, row, column], scores=confidences[0, row, column]
+)
+
+
+def loss_of_box(centre_x, centre_y, width, height):
+    box = from_cxcywh(torch.tensor([centre_x, centre_y, width, height], dtype=torch.float32))
+    wanted = encode(Detections(box[None], class_ids=[2]), grid)
+    responsible = assign(coordinates, wanted, grid)[0][0, row, column]
+    terms = yolo_loss(output, wanted, grid)
+    return plots.loss_of_box(box, predicted, responsible, wanted, terms, grid)
+
+
+position = {"centre_x": Slider(0, 112, 36), "centre_y": Slider(0, 112, 88)}
+size = {"width": Slider(4, 100, 28), "height": Slider(4, 100, 24)}
+lesson.explore(loss_of_box, drag=("centre_x", "centre_y"), **position, **size)
+
+# %% [markdown]
+# ## Decode: back to boxes
+#
+# Decoding runs the encoding backwards, for every predictor of every cell. A box takes its cell's
+# likeliest class, and its score asks two things at once: is there an object, and is it that class?
+#
+# $$c_x = \frac{\text{column} + \hat x}{S} L \qquad \text{width} = \widehat{\sqrt w}^{\,2} L \qquad
+# \text{score} = \hat c \cdot \max_k \hat p_k$$
+
+# %% tags=["nbval-check-output"]
+centre_x, width = (column + 0.3) / 7 * 112, 0.5**2 * 112  # predictor 0
+print(
+    f"by hand: x1 {centre_x - width / 2:.1f}, x2 {centre_x + width / 2:.1f}, score {0.7 * 0.8:.2f}"
+)
+
+decoded = decode(output, grid, conf_threshold=0.1)
+print(decoded)
+assert abs(decoded.boxes[0, 0] - (centre_x - width / 2)) < 1e-4
+assert abs(decoded.scores[0] - 0.7 * 0.8) < 1e-6
+
+# %%
+lesson.source(Grid.to_pixels, decode)
+
+# %% [markdown]
+# Decoding must undo encoding. `as_output` turns targets into what a perfect network would say, so
+# this *round trip* has to give back the boxes that went in.
+
+
+# %%
+def round_trip(truth, grid, num_images=1):
+    return decode(encode(truth, grid, num_images).as_output(grid), grid, conf_threshold=0.5)
+
+
+back = round_trip(scene.truth, grid)
+torch.testing.assert_close(
+    sorted(back.boxes.tolist()), sorted(scene.truth.boxes.tolist()), atol=1e-3, rtol=0
+)
+
+# %% [markdown]
+# ## What a shared cell loses
+#
+# The round trip has one exception. A cell has two predictors but only one target and one set of
+# class probabilities. When two centres fall in one cell, one object has to go; `encode` keeps the
+# larger. The network is never told that the other exists.
+#
+# Here is a crowded scene where that happens. Change $S$ and see which objects come back.
+
+# %%
+from dataclasses import replace
+
+crowds = shape_scenes(lesson.pick(smoke=200, laptop=1000), "val", crowded=True)
+encoded_counts = encode(crowds.truth, grid, len(crowds)).has_object.sum(dim=(1, 2))
+crowd = crowds[[int((crowds.truth.image_ids.bincount() - encoded_counts).argmax())]]
+
+
+def shared_cells(grid_size):
+    resized = replace(grid, size=grid_size)
+    survivors = round_trip(crowd.truth, resized)
+    panels = {f"{len(crowd.truth)} objects": crowd.truth, f"{len(survivors)} come back": survivors}
+    return plots.on_grid(crowd.images[0], panels, encode(crowd.truth, resized), resized)
+
+
+lesson.explore(shared_cells, grid_size=Slider(1, 14, value=7))
+
+# %% [markdown]
+# Over many scenes, the share of objects lost is a ceiling that no training can lift. It is the
+# reason why YOLOv1 is poor at flocks of birds, and why later YOLOs use much finer grids.
+
+# %%
+datasets = {
+    "4 to 7 objects, overlapping": crowds,
+    "1 to 3, apart": shape_scenes(len(crowds), "val"),
+}
+sizes, lines = list(range(2, 15)), {}
+for name, data in datasets.items():
+    kept = [len(round_trip(data.truth, replace(grid, size=size), len(data))) for size in sizes]
+    lines[name] = sizes, [100 * (1 - count / len(data.truth)) for count in kept]
+lesson.show(plots.curves(lines, "grid size S", "objects lost (%)"))
+lesson.report(share_lost_in_crowds=1 - float(encoded_counts.sum()) / len(crowds.truth))
+
+# %% [markdown]
+# ## Bug clinic: the predictor that nobody corrects
+#
+# It is natural to read "no object" as "cells with no object", and many implementations do. Then
+# the predictor that is *not* responsible in an object's cell appears in no term at all.
+#
+# We can see the effect without a network. Start from random numbers in place of an output, and let
+# gradient descent adjust those numbers directly, under each loss.
+
+
+# %%
+def buggy_loss(output, targets, grid):
+    in_empty_cells = (1 - targets.has_object[..., None]) * grid.split(output)[2].square()  # the bug
+    return yolo_loss(output, targets, grid) | {
+        "no_object": 0.5 * in_empty_cells.sum() / len(output)
+    }
+
+
+def descend(loss, data):
+    wanted = encode(data.truth, grid, len(data))
+    torch.manual_seed(seed)
+    numbers = torch.empty(len(data), 7, 7, grid.depth).uniform_(0.2, 0.9)
+    for _ in range(100):
+        total = sum(loss(numbers.requires_grad_(), wanted, grid).values())
+        numbers = numbers.detach() - 0.05 * len(data) * torch.autograd.grad(total, numbers)[0]
+    return numbers, float(total.detach())
+
+
+# %%
+from helpers.boxes import nms
+
+some, rows, panels = scenes[:20], [], {}
+for name, loss in {"right loss": yolo_loss, "buggy loss": buggy_loss}.items():
+    numbers, final_loss = descend(loss, some)
+    found = nms(decode(numbers, grid, conf_threshold=0.25), iou_threshold=0.45)
+    rows.append([name, final_loss, len(some.truth), len(found)])
+    panels[name] = found.in_image(1)
+lesson.table(["", "final loss", "objects", "boxes after NMS"], rows)
+lesson.show(plots.side_by_side(some.images[1], panels, SHAPE_NAMES))
+
+# %% [markdown]
+# Both losses fall to almost zero, so the training curve gives no warning. But under the buggy loss the
+# forgotten predictors keep whatever confidence they started with, and put it on boxes that nothing
+# has shaped, often too unlike the right box for NMS to remove.
+#
+# **The check that catches it:** every one of the confidences must have a gradient, which is to say
+# that changing it must change the loss.
+
+# %% tags=["nbval-check-output"]
+for name, loss in {"right loss": yolo_loss, "buggy loss": buggy_loss}.items():
+    halves = torch.full_like(output, 0.5, requires_grad=True)
+    sum(loss(halves, triangle_targets, grid).values()).backward()
+    print(
+        f"{name}: {int(grid.split(halves.grad)[2].count_nonzero())} of 98 confidences are trained"
+    )
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Return the `(row, column)` of the cell that holds a centre given in pixels. Labels in the
+# wild include centres that lie exactly on the image's far edge.
+
+
+# %%
+def cell_of(centre_x, centre_y, image_size, grid_size): ...
+
+
+lesson.check(cell_of)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def cell_of(centre_x, centre_y, image_size, grid_size):
+#     def index(pixels):
+#         return min(int(pixels / image_size * grid_size), grid_size - 1)
+#
+#     return index(centre_y), index(centre_x)
+# ```
+# </details>
+#
+# **2.** Given a true and a guessed `(w, h)`, as shares of the image, return the size part of the box
+# term, before its weight of 5.
+
+
+# %%
+def size_error(true_size, guessed_size): ...
+
+
+lesson.check(size_error)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def size_error(true_size, guessed_size):
+#     return sum((true**0.5 - guess**0.5) ** 2 for true, guess in zip(true_size, guessed_size))
+# ```
+# </details>
+#
+# **3.** Write the no-object term with plain loops, weight included. `confidences` has a list for
+# each cell, such as `[[0.8, 0.4], [0.2, 0.0]]`. `responsible` has, for each cell, the index of its
+# responsible predictor, or `None` if it holds no object.
+
+
+# %%
+def no_object_term(confidences, responsible): ...
+
+
+lesson.check(no_object_term)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def no_object_term(confidences, responsible):
+#     total = 0
+#     for cell, chosen in zip(confidences, responsible):
+#         total += sum(value**2 for index, value in enumerate(cell) if index != chosen)
+#     return 0.5 * total
+# ```
+# </details>
+#
+# ## What is left open
+#
+# The clinic showed a loss of zero beside a picture full of wrong boxes. The loss is what a network
+# learns from, but it cannot say whether a detector is good.
+# [Notebook 07](07_mean_average_precision.ipynb) builds the number that can.
+
+# %%
+lesson.finish()

@@ -1,0 +1,493 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 08 · Training YOLOv1
+#
+# Notebooks 05 to 07 built everything around the network: targets, a loss, decoding, NMS and mAP.
+# The paper's own network took about a week to pretrain. **What does it take to train a detector in
+# seconds, and how do you know that the training is sound?**
+#
+# You will test the pipeline on four images, train on shapes and on handwritten digits, damage the
+# digits with a well-meant augmentation, and find out by experiment what makes the paper's design slow
+# to learn. The notebook runs in about three minutes on two CPU cores, and downloads MNIST (12 MB).
+
+# %%
+import torch
+
+from helpers import api, plots
+from helpers.lesson import Lesson, Slider
+
+# %% tags=["parameters"]
+profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION_PROFILE
+seed = 0
+root = None  # a folder that holds MNIST; None uses the data folder
+
+# %%
+lesson = Lesson("08_yolov1_training", profile, seed, needs=["mnist"], root=root)
+
+# %% [markdown]
+# ## Three networks, one grid
+#
+# A detector's network has two parts. The *backbone* is a stack of convolutions that shrinks the
+# image to a small *feature map*, with many channels that describe each place. The *head* turns that
+# map into the $S \times S \times (C + 5B)$ numbers of notebook 06. This is the course's `fast`
+# network, with sizes as channels × height × width:
+
+# %%
+stages = {
+    "image": "3 × 112 × 112",
+    "1 block": "4 × 4, stride 4\n32 × 28 × 28",
+    "2 blocks": "3 × 3, one of stride 2\n64 × 14 × 14",
+    "3 blocks": "3 × 3, one of stride 2\n128 × 7 × 7",
+    "head": "1 × 1 convolution\n13 numbers per cell",
+}
+lesson.show(plots.flow(stages))
+
+# %% [markdown]
+# A block is a convolution, then *batch norm*, which rescales each channel to a steady mean and spread,
+# then a *leaky ReLU*, $\max(x, 0.1x)$. A *stride* of 2 halves the map.
+#
+# The paper's head is *dense*: it flattens the map and joins every feature to every output through
+# one hidden layer. The `fast` head is a single 1 × 1 convolution, which applies the same small table
+# of weights to each cell in turn.
+
+# %%
+from helpers.yolov1.networks import ConvHead, DenseHead, conv_block
+
+lesson.source(conv_block, DenseHead, ConvHead)
+
+# %% [markdown]
+# A dense layer has inputs × outputs weights, plus a bias for each output. The paper's backbone ends
+# in a map of 1024 × 7 × 7, its hidden layer has 4,096 units, and with 20 classes a cell has 30
+# numbers. So most of the network is its head. (On the `meta` device, tensors have shapes but take
+# no memory.)
+
+# %% tags=["nbval-check-output"]
+from helpers.datasets.scenes import SHAPE_NAMES
+from helpers.detector import DetectorSpec
+from helpers.yolov1 import YOLOv1
+
+
+def count(module):
+    return sum(weights.numel() for weights in module.parameters())
+
+
+with torch.device("meta"):
+    paper = YOLOv1(DetectorSpec(("a class",) * 20, "yolov1", image_size=448, hidden=4096))
+    networks = [paper, *(YOLOv1(DetectorSpec(SHAPE_NAMES, arch)) for arch in ("small", "fast"))]
+for network in networks:
+    print(
+        f"{network.spec.arch:<7}{count(network):>12,} weights, {count(network.head):>11,} in the head"
+    )
+assert count(paper.head) == (1024 * 7 * 7 + 1) * 4096 + (4096 + 1) * 7 * 7 * 30
+
+# %% [markdown]
+# ## The loop
+#
+# One step is: fetch a batch, run the network, compute the loss, find its gradient with `backward`,
+# and let the *optimiser* (AdamW) move each weight against its gradient. A *task* supplies the first
+# three, and the loop, which serves every model of the course, does the rest.
+
+# %%
+from helpers.training.detection import DetectionTask
+from helpers.training.loop import Schedule, Trainer
+
+lesson.source(DetectionTask.losses, Trainer.train_step)
+
+# %% [markdown]
+# Much of the speed is in plain housekeeping. The images wait in memory as bytes, and are prepared a
+# batch at a time. `run_network` uses 16-bit numbers where the hardware has them, for the network
+# alone: the loss and the boxes stay in 32 bits.
+#
+# The *learning rate*, the size of a step, follows a schedule. It rises while the first gradients
+# are still wild, and then falls so that the weights can settle. At a share $t$ of the way through,
+#
+# $$\text{rate} = \text{peak} \cdot \min\left(\frac{t}{0.1},\ \frac{1 - t}{0.9}\right)$$
+
+# %%
+schedule, steps = Schedule(epochs=1, batch_size=32, lr=5e-3), range(300)
+rates = [schedule.learning_rate(step, total_steps=300) for step in steps]
+assert abs(rates[164] - 5e-3 * (1 - 164.5 / 300) / 0.9) < 1e-12
+lesson.show(plots.curves({"rate": (steps, rates)}, "step", "learning rate"))
+
+# %% [markdown]
+# ## First, memorise four images
+#
+# Before any real training, ask for something trivial: learn four images by heart, and be scored on
+# the same four. If targets, loss, decoding and mAP agree with each other, the score must reach 1. If
+# it does not, there is a bug, and more data will only hide it. `vision train --overfit 4` does this.
+
+# %% tags=["nbval-check-output"]
+memorised = lesson.train("overfit", quiet=True, dataset="shapes", overfit=4)
+print(f"mAP@0.5 on the four training images: {memorised.metrics['map50']:.2f}")
+
+# %% [markdown]
+# That proves the pipeline and says nothing about the detector. Here it is on its four images, and
+# below them on four new ones.
+
+# %%
+from helpers.datasets.scenes import shape_scenes
+from helpers.inference.detect import detect
+
+eight = shape_scenes(8, "train")
+lesson.show(plots.gallery(eight, detect(memorised.detector, eight.images)))
+
+# %% [markdown]
+# ## Augmentation
+#
+# The cure for memorising is more images, and *augmentation* makes them for free. The paper zooms and
+# shifts each image by up to 20%, changes its exposure and saturation by a factor of up to 1.5, and
+# mirrors half of them. In detection, **the boxes have to move with the pixels**. For a zoom $z$ about
+# the centre of an image $L$ wide, and a shift $s$ as a share of the image,
+#
+# $$x' = z\left(x - \tfrac{L}{2}\right) + \tfrac{L}{2} + sL$$
+#
+# A mirror is the same formula with $z$ negative. Push an object out of the picture: its box is cut at
+# the edge, and its label is dropped once less than 40% of the box is in view.
+
+# %%
+from helpers.datasets.augment import augment, warp_boxes, warp_images
+from helpers.lesson import Choice
+
+scene = eight[[int(eight.truth.image_ids.bincount().argmax())]]
+
+
+def warped(zoom, shift_x, mirror):
+    scale, shift = torch.tensor([[-zoom if mirror else zoom, zoom]]), torch.tensor([[shift_x, 0.0]])
+    image = warp_images(scene.images / 255, scale, shift).clamp(0, 1)
+    boxes = warp_boxes(scene.truth, scale, shift, 112, 112)
+    panels = {"before": scene.truth, "after": boxes}
+    return plots.side_by_side([scene.images[0], image[0]], panels, SHAPE_NAMES)
+
+
+sliders = {"zoom": Slider(0.5, 1.5, 0.8, step=0.05), "shift_x": Slider(-0.5, 0.5, 0.1, step=0.05)}
+lesson.explore(warped, **sliders, mirror=Choice([True, False]))
+
+# %% tags=["nbval-check-output"]
+from helpers.boxes import Detections
+
+by_hand = sorted(-0.8 * (x - 56) + 56 + 0.1 * 112 for x in (20, 50))  # a mirror exchanges the sides
+scale, shift = torch.tensor([[-0.8, 0.8]]), torch.tensor([[0.1, 0]])
+moved = warp_boxes(Detections([[20, 30, 50, 60]]), scale, shift, 112, 112)
+print(f"by hand: x1 {by_hand[0]:.1f}, x2 {by_hand[1]:.1f}\n{moved}")
+torch.testing.assert_close(moved.boxes[0, ::2], torch.tensor(by_hand))
+
+# %%
+lesson.source(warp_boxes, augment)
+
+# %% [markdown]
+# ## Shapes
+#
+# Now the real thing, as `vision train --dataset shapes` runs it. Validation scenes choose the best
+# epoch, and test scenes give the figure to report.
+
+# %%
+brief = {"train_size": 320, "val_size": 32, "epochs": 2, "width": 0.5}
+size, test_size = lesson.pick(smoke=(brief, 50), laptop=({}, 1000))
+shapes = lesson.train("shapes", dataset="shapes", **size)
+report = api.evaluate(checkpoint=shapes.best, split="test", test_size=test_size)
+lesson.report(shapes_test_map50=report["map50"])
+
+# %% [markdown]
+# ### What should confidence mean?
+#
+# That run taught a responsible predictor to say 1. The paper teaches it to say its box's IoU, so that
+# a score also tells how well the box fits. Train once more with only that changed.
+
+# %%
+from helpers.metrics.voc import match
+
+with_iou = lesson.train("iou", quiet=True, dataset="shapes", confidence_target="iou", **size)
+val, rows = shape_scenes(lesson.pick(32, 500), "val"), []
+for name, run in {"1": shapes, "IoU": with_iou}.items():
+    found = detect(run.detector, val.images, conf_threshold=0.001)
+    hit_scores = found.scores[torch.from_numpy(match(found, val.truth)[0])]
+    rows.append([name, run.metrics["map50"], run.metrics["map50_95"], float(hit_scores.median())])
+lesson.table(["confidence target", "mAP@0.5", "mAP@0.5:0.95", "median score of a hit"], rows)
+
+# %% [markdown]
+# The two find the objects about equally well; one run each cannot settle a small gap in mAP. The clear
+# difference is in the last column. With the IoU as its target, even a sure detection scores no more
+# than its box deserves, so a confidence threshold does not carry over from one kind to the other.
+#
+# ## Digits
+#
+# Three shapes are easy to tell apart. Ten handwritten digits are not. These scenes paste digits from
+# MNIST (LeCun, Cortes and Burges) onto a black canvas. Training, validation and test scenes each draw
+# from their own digits, so that no test digit has been seen in another place or size.
+
+# %%
+digits = lesson.train("digits", dataset="mnist", **size)
+report = api.evaluate(checkpoint=digits.best, split="test", test_size=test_size)
+lesson.report(digits_test_map50=report["map50"])
+
+# %% [markdown]
+# A score hides what the mistakes are like. Here are four validation scenes as they come and, below
+# them, the four with the most confident false alarms. Not all are misreadings: a stray speck
+# of ink widens a digit's true box, and then a sensible detection counts as wrong.
+
+# %%
+from helpers.datasets.scenes import DIGIT_NAMES, digit_scenes
+
+digit_val = digit_scenes(lesson.mnist, lesson.pick(32, 1000), "val")
+found = detect(digits.detector, digit_val.images, conf_threshold=0.001)  # best first
+false_alarms = found[torch.from_numpy(~match(found, digit_val.truth)[0])]
+worst = list(dict.fromkeys(false_alarms.image_ids.tolist()))[:4]
+shown = digit_val[[0, 1, 2, 3, *worst]]
+lesson.show(plots.gallery(shown, detect(digits.detector, shown.images)))
+
+# %% [markdown]
+# ## Bug clinic: flips ruin digits
+#
+# Mirroring is in the paper's recipe and in most libraries' defaults, and for cats and cars it doubles
+# the data. But an augmentation is a claim that *this change leaves the label true*. A mirrored 2 is
+# not a 2.
+
+# %%
+first_of_each = [lesson.mnist.train_labels.tolist().index(digit) for digit in range(10)]
+strip = torch.from_numpy(lesson.mnist.train_images[first_of_each])
+lesson.show(plots.image_rows({"as written": strip, "mirrored": strip.flip(2)}))
+
+# %% [markdown]
+# Train two small detectors from the same weights, one with flips and one without.
+
+# %%
+from helpers.metrics import mean_average_precision
+
+digit_train = digit_scenes(lesson.mnist, lesson.pick(320, 16_000), "train")
+per_class = {}
+for name, flip in {"without flips": False, "with flips": True}.items():
+    torch.manual_seed(seed)
+    detector = YOLOv1(DetectorSpec(DIGIT_NAMES, width=0.5))
+    lesson.fit(
+        DetectionTask(detector, digit_train, digit_val, augment=True, flip=flip), epochs=2, lr=8e-3
+    )
+    found = detect(detector, digit_val.images, conf_threshold=0.001)
+    score = mean_average_precision(found, digit_val.truth, DIGIT_NAMES)
+    per_class[name] = {digit: ap or 0 for digit, ap in score.per_class_ap.items()}
+    lesson.report(**{name.replace(" ", "_") + "_map50": score.map50})
+lesson.show(plots.bars(per_class, "digit", "validation AP@0.5"))
+
+# %% [markdown]
+# Nearly symmetric digits such as 0 and 1 hardly notice. For the others, ask what the detector that
+# trained with flips mistakes them for.
+
+# %%
+from collections import Counter
+
+from helpers.boxes import pairwise_iou
+
+sure, truth = found[found.scores >= 0.25], digit_val.truth
+on_object = (pairwise_iou(truth.boxes, sure.boxes) >= 0.5) & (
+    truth.image_ids[:, None] == sure.image_ids
+)
+objects, boxes = on_object.nonzero().T
+readings = zip(truth.class_ids[objects].tolist(), sure.class_ids[boxes].tolist(), strict=True)
+mistakes = Counter((written, read) for written, read in readings if written != read)
+lesson.table(["written", "read as", "times"], [[*pair, n] for pair, n in mistakes.most_common(5)])
+
+# %% [markdown]
+# Compare those pairs with the strip: a mirrored 5 is close to a 2, and a 3 laid over its mirror image
+# is an 8. Half of the training went into shapes that never occur, and the network was taught to
+# ignore left and right, which is the very thing that tells such digits apart.
+#
+# **The check that catches it** is to look at augmented images with their labels before you train, as
+# in the strip above, and to compare validation scores with and without each augmentation. In
+# `helpers`, whether a mirror is safe is a property of the dataset, not of the recipe:
+
+# %% tags=["nbval-check-output"]
+print("shapes may be mirrored:", eight.can_mirror)
+print("digits may be mirrored:", digit_val.can_mirror)
+
+# %% [markdown]
+# ## Why the convolutional head learns faster
+#
+# The two heads differ in two ways at once. In the convolutional head, each cell's output looks only
+# at that cell's features (it is *local*), and all cells use the same weights (they are *shared*). To
+# learn which matters, we add a third head that is local but not shared.
+
+# %%
+lesson.show(plots.head_wiring())
+
+# %%
+from helpers.yolov1.networks import start_sensibly
+
+
+class LocalHead(torch.nn.Module):
+    """A 1 x 1 convolution with its own weights at each of the 49 cells."""
+
+    def __init__(self, channels, grid):
+        super().__init__()
+        per_cell = torch.nn.Conv2d(49 * channels, 49 * grid.depth, kernel_size=1, groups=49)
+        self.predict = start_sensibly(per_cell, grid)
+
+    def forward(self, features):
+        cell_by_cell = features.permute(0, 2, 3, 1).reshape(len(features), -1, 1, 1)
+        return self.predict(cell_by_cell).reshape(len(features), 7, 7, -1)
+
+
+# %% [markdown]
+# All three get the same backbone, the same scenes and the same number of steps. A learning rate that
+# suits one head may not suit another, so each gets its best of several.
+
+
+# %%
+def with_head(kind):
+    torch.manual_seed(seed)
+    detector = YOLOv1(DetectorSpec(SHAPE_NAMES, width=0.5))  # 64 channels reach the head
+    if kind == "dense":
+        detector.head = DenseHead(64 * 7 * 7, hidden=512, dropout=0, grid=detector.grid)
+    elif kind == "local":
+        detector.head = LocalHead(64, detector.grid)
+    return detector
+
+
+train, val = shape_scenes(lesson.pick(64, 1600), "train"), val[:200]
+epochs, rates = lesson.pick(smoke=(2, [3e-3]), laptop=(6, [3e-4, 1e-3, 3e-3, 1e-2]))
+lines, best_rates = {}, {}
+for kind in ("convolutional", "local", "dense"):
+    runs = {lr: lesson.fit(DetectionTask(with_head(kind), train, val), epochs, lr) for lr in rates}
+    best_rates[kind], history = max(runs.items(), key=lambda run: run[1][-1]["map50"])
+    label = f"{kind}: {count(with_head(kind).head):,} weights, rate {best_rates[kind]}"
+    lines[label] = [row["step"] for row in history], [row["map50"] for row in history]
+    lesson.report(**{f"{kind}_head_map50": history[-1]["map50"]})
+lesson.show(plots.curves(lines, "step", "validation mAP@0.5"))
+
+# %% [markdown]
+# The head with by far the fewest weights wins. Locality closes most of the gap: the dense head has to
+# discover for itself which features belong to which cell, and has weights enough to memorise instead.
+# Sharing makes the start faster still, and a second experiment shows how. Train only on scenes whose objects all have their centres in the left four
+# columns. Then test everywhere, and count the objects found in each cell.
+
+# %%
+pool, everywhere = shape_scenes(lesson.pick(200, 4500)), shape_scenes(lesson.pick(50, 1000), "val")
+grid = shapes.detector.grid
+on_the_right = grid.locate(pool.truth.boxes)[0][:, 0] >= 4
+left_only = pool[~torch.isin(torch.arange(len(pool)), pool.truth.image_ids[on_the_right])]
+
+
+def objects_per_cell(table):
+    columns, rows = grid.locate(table.boxes)[0].T
+    return (rows * 7 + columns).bincount(minlength=49).view(7, 7)
+
+
+# %%
+maps, truth = {}, everywhere.truth
+for kind, lr in best_rates.items():
+    detector = with_head(kind)
+    lesson.fit(DetectionTask(detector, left_only, val), epochs, lr)
+    found = detect(detector, everywhere.images, conf_threshold=0.1)
+    same_group = truth.groups()[:, None] == found.groups()
+    is_found = (same_group & (pairwise_iou(truth.boxes, found.boxes) >= 0.5)).any(dim=1)
+    maps[kind] = objects_per_cell(truth[is_found]) / objects_per_cell(truth)
+lesson.show(plots.cell_maps(maps, "share of objects found"))
+
+# %% [markdown]
+# The convolutional head finds objects in cells where it has never seen one, because **what it learns
+# in one cell, it has learned in all 49**. The other two must be taught every cell separately. (Their
+# few finds in column 4 are objects near enough for column 3 to box.) The dense head does have one advantage, a view
+# of the whole image from every cell, but a deep enough backbone gives nearly that anyway. YOLOv2
+# dropped the dense layers, and they never came back.
+#
+# ## The paper's network
+#
+# With `profile = "full"`, meant for a GPU, the next cell trains the paper's own network, all 24
+# convolutions and the dense head, on shapes at 448 pixels.
+
+# %%
+if lesson.profile == "full":
+    paper_run = lesson.train("paper", dataset="shapes", arch="yolov1")
+    lesson.report(paper_test_map50=api.evaluate(checkpoint=paper_run.best, split="test")["map50"])
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Mirror a box `(x1, y1, x2, y2)` left to right in an image of the given width. The result must
+# be a valid box.
+
+
+# %%
+def mirror_box(box, width): ...
+
+
+lesson.check(mirror_box)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def mirror_box(box, width):
+#     x1, y1, x2, y2 = box
+#     return width - x2, y1, width - x1, y2
+# ```
+# </details>
+#
+# **2.** Count the weights of a dense head, biases included. It reads a map of `channels` ×
+# `grid_size` × `grid_size`, has `hidden` units, and gives `depth` numbers per cell. What would doubling
+# the grid size do to it, and to a convolutional head?
+
+
+# %%
+def dense_head_size(channels, grid_size, hidden, depth): ...
+
+
+lesson.check(dense_head_size)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def dense_head_size(channels, grid_size, hidden, depth):
+#     cells = grid_size**2
+#     return (channels * cells + 1) * hidden + (hidden + 1) * cells * depth
+# ```
+#
+# Doubling the grid size makes it nearly four times as large. A convolutional head does not change.
+# </details>
+#
+# **3.** A convolutional head can only box what its cell can see. That patch of the image is the cell's
+# *receptive field*. Given the layers as a list of `(kernel, stride)`, return its width in pixels. Hint:
+# keep track of how many pixels lie between two neighbours in the current map. Then try it on `fast`:
+# `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
+
+
+# %%
+def receptive_field(layers): ...
+
+
+lesson.check(receptive_field)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def receptive_field(layers):
+#     field, jump = 1, 1
+#     for kernel, stride in layers:
+#         field += (kernel - 1) * jump
+#         jump *= stride
+#     return field
+# ```
+#
+# For `fast` it is 108 pixels: nearly the width of these scenes, but too little for a large object in
+# a large photo.
+# </details>
+#
+# ## What is left open
+#
+# One coarse grid loses objects that share a cell, and a single feature map has to serve objects of
+# every size. The later YOLOs keep the single pass and the convolutional head, and predict on several
+# finer grids at once.
+
+# %%
+lesson.finish()

@@ -1,0 +1,71 @@
+import re
+
+import numpy as np
+import pytest
+import torch
+
+from helpers.errors import VisionError
+from helpers.lesson.exercises import EXERCISES, check
+from tests.notebook_sources import sources
+
+FOLDED = re.findall(r"</summary>\s+```python\n(.*?)```", "\n".join(sources("markdown")), re.DOTALL)
+SOLUTIONS = {re.search(r"^def (\w+)", code, re.MULTILINE)[1]: code for code in FOLDED}
+STUBS = {
+    found[1]: code for code in sources("code") if (found := re.search(r"\.check\((\w+)", code))
+}
+
+# A plausible slip in each solution, and a part of the hint that it must earn.
+SLIPS = {
+    "box_centre": ("/ 2", "// 2", "not //"),
+    "count_confident": (">=", ">", "equal to the threshold"),
+    "enlarge_box": ("* height", "* width", "factor of its own"),
+    "from_yolo_row": (" / 2", "", "half the size"),
+    "generalised_iou": ("max(0, x2 - x1) * max(0, y2 - y1)", "(x2 - x1) * (y2 - y1)", "Clamp"),
+    "soften": ("iou**2", "iou", "Square the IoU"),
+    "cell_of": ("grid_size - 1", "grid_size", "no column 7"),
+    "size_error": ("**0.5", "", "square roots first"),
+    "no_object_term": ("index != chosen", "chosen is None", "other predictor"),
+    "precision_and_recall": ("len(is_hit)", "num_objects", "hits per detection"),
+    "eleven_point_ap": ("step / 10", "step * 0.1", "a hair above"),
+    "best_threshold": ("scores[max(", "range(9)[max(", "index"),
+    "mirror_box": ("width - x2, y1, width - x1", "width - x1, y1, width - x2", "crossed"),
+    "dense_head_size": (" + 1", "", "biases"),
+    "receptive_field": ("field += (kernel - 1)", "field += (kernel - 1) * stride", "own stride"),
+}
+
+
+def verdict(name, code):
+    namespace = {}
+    exec(code.split("lesson.check")[0], namespace)
+    return check(namespace[name])
+
+
+def test_every_exercise_has_a_stub_a_solution_and_a_slip():
+    assert set(EXERCISES) == set(STUBS) == set(SOLUTIONS) == set(SLIPS)
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_passes_the_stub_waits_and_a_slip_gets_its_hint(name):
+    assert verdict(name, SOLUTIONS[name]).outcome == "right"
+    assert verdict(name, STUBS[name]).outcome == "untouched"
+    right, wrong, hint = SLIPS[name]
+    slipped = verdict(name, SOLUTIONS[name].replace(right, wrong))
+    assert slipped.outcome == "wrong" and hint in slipped.message
+
+
+@pytest.mark.parametrize("wrap", [list, np.array, torch.tensor, lambda v: tuple(torch.tensor(v))])
+def test_a_right_answer_in_another_container(wrap):
+    def box_centre(box):
+        return wrap([(box[0] + box[2]) / 2, (box[1] + box[3]) / 2])
+
+    assert check(box_centre).outcome == "right"
+
+
+@pytest.mark.parametrize("body", ["1 / 0", "'text'", "[1, [2]]", "30", "[float('nan')] * 2"])
+def test_no_answer_stops_the_notebook(body):
+    assert verdict("box_centre", f"def box_centre(box): return {body}").outcome == "wrong"
+
+
+def test_a_renamed_stub():
+    with pytest.raises(VisionError, match="Keep the stub's name"):
+        check(lambda box: box)
