@@ -76,10 +76,11 @@ steps = {
 lesson.show(plots.flow(steps))
 
 # %% [markdown]
-# The next cell does what `vision train --dataset shapes` does in a terminal. Watch two things.
-# The four parts of the loss, on the left, should fall. *mAP*, on the right, grades the boxes from
-# 0 to 1, and should rise. It is measured on *validation* scenes, which the network never trains
-# on, because a good score on images that it has seen could be mere memory.
+# The next cell does what `vision train --dataset shapes` does in a terminal. Watch two things. The
+# four parts of the loss, on the left, should fall. *mAP*, on the right, grades the boxes from 0 to
+# 1. mAP@0.5 asks whether each object was roughly found, and is soon near 1; mAP@0.5:0.95 also asks
+# for tight boxes, and keeps rising. Both are measured on *validation* scenes, which the network
+# never trains on, because a good score on images that it has seen could be mere memory.
 
 # %%
 size = lesson.pick(smoke={"train_size": 640, "val_size": 64, "epochs": 2, "width": 0.5}, laptop={})
@@ -107,8 +108,8 @@ lesson.report(test_map50=report["map50"])
 # ## What happened inside
 #
 # The detector is YOLO, *You Only Look Once*. It divides the image into 7 × 7 cells, and in a single
-# pass every cell proposes two boxes. Nearly all of them are on nothing and have a score near 0.
-# Two filters then tidy up:
+# pass every cell gives 13 numbers: three class scores, and five numbers for each of two boxes.
+# Nearly all the boxes are on nothing and have a score near 0. Two filters then tidy up:
 #
 # $$\text{keep a box if its score} \ge \text{a threshold, and no better box of its class covers
 # the same place.}$$
@@ -149,7 +150,8 @@ torch.testing.assert_close(detect(run.detector, image).boxes, kept.boxes)
 
 # %% [markdown]
 # Move the slider to set the threshold. At 0 you see every proposal. How little does it take to
-# clear them away?
+# clear them away? Colours are classes. NMS compares only boxes of one class, so a box that names
+# the wrong class stays until the threshold removes it.
 
 
 # %%
@@ -249,7 +251,7 @@ lesson.check(box_centre)
 # ```
 # </details>
 #
-# **2.** Given a list of scores, count the boxes that pass the threshold.
+# **2.** Given a list of scores, count those that are at least the threshold.
 
 
 # %%

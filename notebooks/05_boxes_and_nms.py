@@ -79,8 +79,8 @@ lesson.source(to_cxcywh)
 # The bars mean area. Adding $|A|$ and $|B|$ counts the shared part twice, so it is taken off once.
 # IoU is 1 for equal boxes and 0 for boxes that do not touch.
 #
-# Move box B. IoU falls faster than most people expect: how far can you shift it along both axes
-# before IoU drops below 0.5?
+# Move box B. IoU falls faster than most people expect: set both shifts to 0, then raise them
+# together. How far do you get before IoU drops below 0.5?
 
 # %%
 first = torch.tensor([20.0, 20, 60, 60])
@@ -163,7 +163,8 @@ lesson.show(plots.side_by_side(image, panels))
 # 2. Throw away every other box whose IoU with it is above a threshold: those are its repeats.
 # 3. Do the same with the boxes that are left, until there are none.
 #
-# Here are four boxes of one class, rows 0 to 3. The first three form a chain, each overlapping the next.
+# Here are four boxes of one class, rows 0 to 3. The first three form a chain, each overlapping the
+# next. Kept boxes get letters: A, B and C are rows 0, 2 and 3, and the dashed box is row 1.
 
 # %%
 from helpers.boxes import Detections, find_suppressors, nms
@@ -261,7 +262,9 @@ lesson.report(false_alarms_with_nms=mistakes(ours)["false alarms"])
 
 # %% [markdown]
 # No threshold removes both kinds of mistake. A low one deletes real neighbours and a high one lets
-# repeats through. The usual choices lie in between: this course uses 0.45.
+# repeats through. This course uses 0.45, where the misses have nearly stopped falling: a false
+# alarm with a low score can still be filtered out, but a deleted object is gone. The misses that
+# remain at 1 never had a good box.
 #
 # Some false alarms are left even at 0. NMS cannot remove a box that has no better rival in its
 # group, such as a second box on the same object that names the wrong class.
@@ -281,9 +284,10 @@ rows = [[name, *mistakes(found).values()] for name, found in outcomes.items()]
 lesson.table(["", "missed objects", "false alarms"], rows)
 
 # %% [markdown]
-# The bug all but switches NMS off, and the pictures still look nearly right.
+# The bug all but switches NMS off, and nothing complains.
 #
-# **The check that catches it** needs no labels: every box must have an IoU of 1 with itself.
+# **The check that catches it** needs no labels: every box must have an IoU of 1 with itself. Test
+# them all, because boxes near the top left pass by luck.
 
 # %% tags=["nbval-check-output"]
 for name, boxes in {"corners": toy.boxes, "centres and sizes": to_cxcywh(toy.boxes)}.items():

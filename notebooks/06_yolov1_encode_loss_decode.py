@@ -67,7 +67,8 @@ lesson.show(plots.on_grid(scene.images[0], panels, targets, grid, SHAPE_NAMES))
 #
 # and likewise the row, $y$ and $\sqrt{h}$ from $c_y$ and the height. The brackets mean "round
 # down". So $x$ and $y$ place the centre *within the cell*, while $w$ and $h$ are shares of the
-# *whole image*. Work it through for one box, a triangle 28 pixels wide:
+# *whole image*. Work it through for a new box, not one of those above: a triangle from (22, 76) to
+# (50, 100).
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections
@@ -113,7 +114,8 @@ lesson.show(plots.curves(lines, "true width (pixels)", "squared error", "A box 4
 #
 # For each cell the network returns $C$ class probabilities and $B$ guesses at the box. Each guess
 # comes from a *predictor*, which gives four coordinates and a *confidence* that there is an object
-# and that this box is the one to use. That makes $S \times S \times (C + 5B)$ numbers.
+# and that this box is the one to use. That makes $S \times S \times (C + 5B)$ numbers. Here $S =
+# 7$, $B = 2$ and $C = 3$: 13 numbers per cell, and 98 predictors in all.
 #
 # We make up an output by hand. Every cell is silent but the triangle's, which says this:
 
@@ -207,6 +209,8 @@ lesson.explore(loss_of_box, drag=("centre_x", "centre_y"), **position, **size)
 #
 # Decoding runs the encoding backwards, for every predictor of every cell. A box takes its cell's
 # likeliest class, and its score asks two things at once: is there an object, and is it that class?
+# Nothing holds a network's outputs between 0 and 1, so `decode` also clamps both factors of the
+# score, and cuts boxes at the image's edge.
 #
 # $$c_x = \frac{\text{column} + \hat x}{S} L \qquad \text{width} = \widehat{\sqrt w}^{\,2} L \qquad
 # \text{score} = \hat c \cdot \max_k \hat p_k$$
@@ -267,8 +271,8 @@ def shared_cells(grid_size):
 lesson.explore(shared_cells, grid_size=Slider(1, 14, value=7))
 
 # %% [markdown]
-# Over many scenes, the share of objects lost is a ceiling that no training can lift. It is the
-# reason why YOLOv1 is poor at flocks of birds, and why later YOLOs use much finer grids.
+# The lost objects never reach the loss, so no amount of training teaches the network to find them.
+# That is why YOLOv1 is poor at flocks of birds, and why later YOLOs use much finer grids.
 
 # %%
 datasets = {
@@ -363,8 +367,8 @@ lesson.check(cell_of)
 # ```
 # </details>
 #
-# **2.** Given a true and a guessed `(w, h)`, as shares of the image, return the size part of the box
-# term, before its weight of 5.
+# **2.** Given a true and a guessed `(w, h)`, as plain shares of the image and not yet roots, return
+# the size part of the box term, before its weight of 5.
 
 
 # %%
@@ -407,9 +411,9 @@ lesson.check(no_object_term)
 #
 # ## What is left open
 #
-# The clinic showed a loss of zero beside a picture full of wrong boxes. The loss is what a network
-# learns from, but it cannot say whether a detector is good.
-# [Notebook 07](07_mean_average_precision.ipynb) builds the number that can.
+# The loss is what a network learns from, but it does not count objects found or false alarms, so it
+# cannot say how good a detector is. [Notebook 07](07_mean_average_precision.ipynb) builds a number
+# that does.
 
 # %%
 lesson.finish()

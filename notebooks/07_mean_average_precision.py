@@ -13,8 +13,8 @@
 # %% [markdown]
 # # 07 · Mean average precision
 #
-# In notebook 06 a loss of zero came with wrong boxes, and in notebook 05 the count of mistakes moved
-# with every threshold. **What single number says how good a detector is?**
+# The loss of notebook 06 does not count objects found, and the counts of notebook 05 moved with
+# every threshold. **What single number says how good a detector is?**
 #
 # The field's answer is *mean average precision*, mAP. You will build it one row at a time, meet its
 # three rival definitions, and see two ways in which it gets misreported. The notebook runs in about
@@ -38,8 +38,8 @@ lesson = Lesson("07_mean_average_precision", profile, seed)
 # ## Hits and false alarms
 #
 # Take one class, five objects in two images, and eight detections, ranked by score across both
-# images. Going down the ranking, each detection claims the object that it overlaps most. It is a
-# **hit** if their IoU is at least 0.5 and no earlier detection has claimed that object. Otherwise it
+# images. Going down the ranking, each detection claims the object that it overlaps most, provided
+# that their IoU is at least 0.5. The first claim on an object is a **hit**. Every other detection
 # is a **false alarm**. (Papers say *true positive* and *false positive*.)
 
 # %%
@@ -136,7 +136,8 @@ lesson.source(precision_recall, envelope, average_precision)
 
 # %% [markdown]
 # Only the *order* of the scores entered that sum, never their values. And rows 7 and 8 cost
-# nothing: false alarms that rank below the last hit are free.
+# nothing: false alarms that rank below the last hit are free. So AP would overlook the spare boxes
+# of notebook 06's clinic. Look at pictures too.
 #
 # **mAP is the mean of the APs of the classes.** A rare class counts as much as a common one. A class
 # with no object in the images has no recall to speak of, and is left out.
@@ -166,8 +167,10 @@ lesson.show(plots.sampled_curves((precision, recall), ways))
 #
 # VOC marks some objects as *difficult*, such as those barely visible. COCO marks some regions as a
 # *crowd*, too many objects to box one by one. A detection on either is **ignored**: it is taken out
-# of the ranking, neither hit nor false alarm. Deleting such labels is not the same thing, because it
-# turns a correct detection into a false alarm. Take the object that detection #2 finds:
+# of the ranking, neither hit nor false alarm, and the object leaves the count of objects to find.
+# Deleting such labels is not the same thing, because it turns a correct detection into a false
+# alarm. Take the object that detection #2 finds. Ignoring it takes away one of our best hits, which
+# leaves (1 + 2/3 + 3/5) / 4. Deleting it costs more.
 
 # %% tags=["nbval-check-output"]
 from helpers.metrics import mean_average_precision
@@ -201,7 +204,7 @@ detector = YOLOv1(DetectorSpec(SHAPE_NAMES, width=0.5))
 lesson.fit(DetectionTask(detector, train, val), epochs=lesson.pick(2, 5), lr=8e-3)
 
 detections = detect(detector, val.images, conf_threshold=0.001)
-lesson.show(plots.gallery(val[:4], detections[detections.scores >= 0.25]))
+lesson.show(plots.gallery(val[:3], detections[detections.scores >= 0.25], columns=3))
 
 # %% [markdown]
 # Raise the IoU that a hit needs. The detections stay the same, and the curves collapse.
@@ -334,7 +337,8 @@ lesson.check(precision_and_recall)
 # </details>
 #
 # **2.** Write VOC 2007's AP from two lists with a value for each row. At each recall level 0, 0.1,
-# ..., 1, take the best precision among the rows whose recall reaches that level. Return the mean.
+# ..., 1, take the best precision among the rows whose recall reaches that level, or 0 if none does.
+# Return the mean.
 
 
 # %%

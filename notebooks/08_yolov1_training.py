@@ -46,9 +46,9 @@ lesson = Lesson("08_yolov1_training", profile, seed, needs=["mnist"], root=root)
 # %%
 stages = {
     "image": "3 × 112 × 112",
-    "1 block": "4 × 4, stride 4\n32 × 28 × 28",
-    "2 blocks": "3 × 3, one of stride 2\n64 × 14 × 14",
-    "3 blocks": "3 × 3, one of stride 2\n128 × 7 × 7",
+    "stage 1": "kernel 4, stride 4\nout: 32 × 28 × 28",
+    "stage 2": "kernel 3, strides 2, 1\nout: 64 × 14 × 14",
+    "stage 3": "kernel 3, strides 2, 1, 1\nout: 128 × 7 × 7",
     "head": "1 × 1 convolution\n13 numbers per cell",
 }
 lesson.show(plots.flow(stages))
@@ -69,8 +69,9 @@ lesson.source(conv_block, DenseHead, ConvHead)
 # %% [markdown]
 # A dense layer has inputs × outputs weights, plus a bias for each output. The paper's backbone ends
 # in a map of 1024 × 7 × 7, its hidden layer has 4,096 units, and with 20 classes a cell has 30
-# numbers. So most of the network is its head. (On the `meta` device, tensors have shapes but take
-# no memory.)
+# numbers. So most of the network is its head. Below, `yolov1` is the paper's network with batch
+# norm added, `small` is a shallow one with a dense head, and `fast` is ours. (On the `meta` device,
+# tensors have shapes but take no memory.)
 
 # %% tags=["nbval-check-output"]
 from helpers.datasets.scenes import SHAPE_NAMES
@@ -96,7 +97,9 @@ assert count(paper.head) == (1024 * 7 * 7 + 1) * 4096 + (4096 + 1) * 7 * 7 * 30
 #
 # One step is: fetch a batch, run the network, compute the loss, find its gradient with `backward`,
 # and let the *optimiser* (AdamW) move each weight against its gradient. A *task* supplies the first
-# three, and the loop, which serves every model of the course, does the rest.
+# three, and the loop, which serves every model of the course, does the rest. (`pace` is 1, except
+# that it slows a dense layer with more than 1,024 inputs, whose outputs would otherwise jump too
+# far at each step.)
 
 # %%
 from helpers.training.detection import DetectionTask
@@ -132,7 +135,8 @@ memorised = lesson.train("overfit", quiet=True, dataset="shapes", overfit=4)
 print(f"mAP@0.5 on the four training images: {memorised.metrics['map50']:.2f}")
 
 # %% [markdown]
-# That proves the pipeline and says nothing about the detector. Here it is on its four images, and
+# That rules out a gross mismatch between targets, loss and decoding. It does not test the
+# augmentation, and says nothing about new images. Here is the detector on its four images, and
 # below them on four new ones.
 
 # %%
@@ -145,10 +149,10 @@ lesson.show(plots.gallery(eight, detect(memorised.detector, eight.images)))
 # %% [markdown]
 # ## Augmentation
 #
-# The cure for memorising is more images, and *augmentation* makes them for free. The paper zooms and
-# shifts each image by up to 20%, changes its exposure and saturation by a factor of up to 1.5, and
-# mirrors half of them. In detection, **the boxes have to move with the pixels**. For a zoom $z$ about
-# the centre of an image $L$ wide, and a shift $s$ as a share of the image,
+# The cure for memorising is more images, and *augmentation* makes them for free. The paper zooms
+# and shifts each image by up to 20%, changes its exposure and saturation by a factor of up to 1.5.
+# We also mirror half of them. In detection, **the boxes have to move with the pixels**. For a zoom
+# $z$ about the centre of an image $L$ wide, and a shift $s$ as a share of the image,
 #
 # $$x' = z\left(x - \tfrac{L}{2}\right) + \tfrac{L}{2} + sL$$
 #
@@ -233,8 +237,8 @@ lesson.report(digits_test_map50=report["map50"])
 
 # %% [markdown]
 # A score hides what the mistakes are like. Here are four validation scenes as they come and, below
-# them, the four with the most confident false alarms. Not all are misreadings: a stray speck
-# of ink widens a digit's true box, and then a sensible detection counts as wrong.
+# them, the four with the most confident false alarms. Not all need be misreadings: a stray speck of
+# ink can widen a digit's true box, and then a sensible detection counts as wrong.
 
 # %%
 from helpers.datasets.scenes import DIGIT_NAMES, digit_scenes
@@ -244,14 +248,15 @@ found = detect(digits.detector, digit_val.images, conf_threshold=0.001)  # best 
 false_alarms = found[torch.from_numpy(~match(found, digit_val.truth)[0])]
 worst = list(dict.fromkeys(false_alarms.image_ids.tolist()))[:4]
 shown = digit_val[[0, 1, 2, 3, *worst]]
-lesson.show(plots.gallery(shown, detect(digits.detector, shown.images)))
+written = [shown.truth.in_image(index).class_ids.tolist() for index in range(len(shown))]
+titles = [f"written: {', '.join(map(str, labels))}" for labels in written]
+lesson.show(plots.gallery(shown, detect(digits.detector, shown.images), titles=titles))
 
 # %% [markdown]
 # ## Bug clinic: flips ruin digits
 #
-# Mirroring is in the paper's recipe and in most libraries' defaults, and for cats and cars it doubles
-# the data. But an augmentation is a claim that *this change leaves the label true*. A mirrored 2 is
-# not a 2.
+# Mirroring is in most detectors' recipes, and for cats and cars it doubles the data. But an
+# augmentation is a claim that *this change leaves the label true*. A mirrored 2 is not a 2.
 
 # %%
 first_of_each = [lesson.mnist.train_labels.tolist().index(digit) for digit in range(10)]
@@ -279,8 +284,8 @@ for name, flip in {"without flips": False, "with flips": True}.items():
 lesson.show(plots.bars(per_class, "digit", "validation AP@0.5"))
 
 # %% [markdown]
-# Nearly symmetric digits such as 0 and 1 hardly notice. For the others, ask what the detector that
-# trained with flips mistakes them for.
+# The damage is uneven: a digit suffers when mirroring makes it harder to tell from another. Ask the
+# detector that trained with flips what it mistakes for what.
 
 # %%
 from collections import Counter
@@ -297,9 +302,10 @@ mistakes = Counter((written, read) for written, read in readings if written != r
 lesson.table(["written", "read as", "times"], [[*pair, n] for pair, n in mistakes.most_common(5)])
 
 # %% [markdown]
-# Compare those pairs with the strip: a mirrored 5 is close to a 2, and a 3 laid over its mirror image
-# is an 8. Half of the training went into shapes that never occur, and the network was taught to
-# ignore left and right, which is the very thing that tells such digits apart.
+# Look those pairs up in the strip. They tend to be digits that share their horizontal strokes, and
+# differ in the side on which the strokes are joined. Half of the training went into shapes that
+# never occur, and the network was taught to ignore left and right, which is the very thing that
+# tells such digits apart.
 #
 # **The check that catches it** is to look at augmented images with their labels before you train, as
 # in the strip above, and to compare validation scores with and without each augmentation. In
@@ -312,9 +318,10 @@ print("digits may be mirrored:", digit_val.can_mirror)
 # %% [markdown]
 # ## Why the convolutional head learns faster
 #
-# The two heads differ in two ways at once. In the convolutional head, each cell's output looks only
-# at that cell's features (it is *local*), and all cells use the same weights (they are *shared*). To
-# learn which matters, we add a third head that is local but not shared.
+# The two heads are wired differently in two ways. In the convolutional head, each cell's output
+# looks only at that cell's features (it is *local*), and all cells use the same weights (they are
+# *shared*). To learn which matters, we add a third head that is local but not shared. All three
+# begin alike: `start_sensibly` sets every cell near "no object", with the same class weights.
 
 # %%
 lesson.show(plots.head_wiring())
@@ -364,10 +371,11 @@ for kind in ("convolutional", "local", "dense"):
 lesson.show(plots.curves(lines, "step", "validation mAP@0.5"))
 
 # %% [markdown]
-# The head with by far the fewest weights wins. Locality closes most of the gap: the dense head has to
-# discover for itself which features belong to which cell, and has weights enough to memorise instead.
-# Sharing makes the start faster still, and a second experiment shows how. Train only on scenes whose objects all have their centres in the left four
-# columns. Then test everywhere, and count the objects found in each cell.
+# The head with by far the fewest weights gets there first. Going local, which also does away with
+# the hidden layer, closes most of the gap: the dense head has to discover for itself which features
+# belong to which cell. Sharing makes the start faster still, and a second experiment shows how.
+# Train only on scenes whose objects all have their centres in the left four columns. Then test
+# everywhere, and count the objects found in each cell.
 
 # %%
 pool, everywhere = shape_scenes(lesson.pick(200, 4500)), shape_scenes(lesson.pick(50, 1000), "val")
@@ -393,16 +401,19 @@ for kind, lr in best_rates.items():
 lesson.show(plots.cell_maps(maps, "share of objects found"))
 
 # %% [markdown]
-# The convolutional head finds objects in cells where it has never seen one, because **what it learns
-# in one cell, it has learned in all 49**. The other two must be taught every cell separately. (Their
-# few finds in column 4 are objects near enough for column 3 to box.) The dense head does have one advantage, a view
-# of the whole image from every cell, but a deep enough backbone gives nearly that anyway. YOLOv2
-# dropped the dense layers, and they never came back.
+# The convolutional head finds objects in cells where it has never seen one, because **what it
+# learns in one cell, it has learned in all 49**. The other two must be taught every cell
+# separately. (Their few finds in column 4 are objects near enough for column 3 to box. The last
+# column is harder for the convolutional head too, probably because no training object lay against
+# that border.) The dense head does have one advantage, a view of the whole image from every cell,
+# but a deep enough backbone gives nearly that anyway. YOLOv2 dropped the dense layers, and they
+# never came back.
 #
 # ## The paper's network
 #
-# With `profile = "full"`, meant for a GPU, the next cell trains the paper's own network, all 24
-# convolutions and the dense head, on shapes at 448 pixels.
+# With `profile = "full"`, meant for a GPU, the next cell trains the paper's layers, all 24
+# convolutions and the dense head, on shapes at 448 pixels. Unlike the paper, it uses batch norm and
+# no pretraining.
 
 # %%
 if lesson.profile == "full":

@@ -57,8 +57,9 @@ class Detections:
         return self.boxes.shape[0]
 
     def __getitem__(self, rows: Column | slice | int) -> "Detections":
-        """The rows picked by a mask, indices or a slice."""
-        rows = [rows] if isinstance(rows, int) else rows
+        """The rows picked by a mask, an index, indices or a slice."""
+        is_one = isinstance(rows, int) or getattr(rows, "ndim", None) == 0
+        rows = torch.as_tensor(rows).reshape(1) if is_one else rows
         return Detections(**{name: column[rows] for name, column in vars(self).items()})
 
     def __iter__(self) -> Any:

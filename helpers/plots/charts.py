@@ -37,6 +37,8 @@ def draw_lines(axes: Axes, lines: Lines, xlabel: str, ylabel: str, log_y: bool =
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
+    elif 0 <= axes.dataLim.y0 < axes.dataLim.y1 / 2:  # so near zero that it should be in view
+        axes.set_ylim(bottom=0)
     axes.grid()
     if len(lines) > 1:
         axes.legend()

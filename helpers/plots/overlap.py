@@ -9,10 +9,20 @@ from torch import Tensor
 from helpers.boxes import Detections, area, intersection, iou, to_cxcywh, to_xywh
 from helpers.plots.diagrams import draw_arrow
 from helpers.plots.scenes import draw_box, draw_image, draw_tag
-from helpers.plots.style import BLUE, GREEN, INK, ORANGE, class_colour, fixed_panels, panels, styled
+from helpers.plots.style import (
+    BLUE,
+    BOX_COLOURS,
+    GREEN,
+    INK,
+    ORANGE,
+    fixed_panels,
+    panels,
+    styled,
+)
 
 LETTERS = "ABCDEFGHIJKL"
 MOST_LISTED = len(LETTERS)
+KEPT_COLOURS = (*BOX_COLOURS, "#FFFFFF", "#9C8CFF", "#B3B3B3", "#8FE3C4", "#B08050", "#FFC0CB")
 
 
 @styled
@@ -75,7 +85,7 @@ def suppression(
     draw_image(before, image)
     draw_image(after, image)
     for rank, row in reversed(list(enumerate(kept))):
-        colour, box = class_colour(rank), found.boxes[row]
+        colour, box = KEPT_COLOURS[rank % MOST_LISTED], found.boxes[row]
         losers = [
             other for other in (suppressors == row).nonzero().flatten().tolist() if other != row
         ]
@@ -88,7 +98,7 @@ def suppression(
         draw_tag(after, box, LETTERS[rank], colour)
         name = f"{LETTERS[rank]}  {class_names[int(found.class_ids[row])]} {found.scores[row]:.2f}"
         y = 0.83 - 0.064 * rank
-        figure.text(0.615, y, name, size=8.5, bbox={"fc": colour, "ec": "none", "pad": 1.5})
+        figure.text(0.615, y, name, size=8.5, bbox={"fc": colour, "ec": INK, "lw": 0.3, "pad": 1.5})
         removed = [f"{found.scores[other]:.2f} (IoU {overlaps[other]:.2f})" for other in losers[:2]]
         removed += [f"{len(losers) - 2} more"] if len(losers) > 2 else []
         figure.text(0.73, y, ", ".join(removed), size=8.5)

@@ -40,13 +40,13 @@ def draw_box(axes: Axes, box: Tensor | Sequence[float], **style: Any) -> None:
 
 
 def draw_tag(axes: Axes, box: Tensor | Sequence[float], text: str, colour: str) -> None:
-    """A label on the box's top edge, kept inside the picture."""
+    """A label above the box, or below it where that keeps it in the picture."""
     (_, width), (height, _) = axes.get_xlim(), axes.get_ylim()
-    x1, y1, x2, _ = map(float, box)
+    x1, y1, x2, y2 = map(float, box)
     is_right, is_high = x1 > 0.62 * width, y1 < 0.08 * height
     axes.text(
         min(x2, width) if is_right else max(x1, 0),
-        max(y1, 0),
+        min(y2, 0.92 * height) if is_high else y1,
         text,
         ha="right" if is_right else "left",
         va="top" if is_high else "bottom",
@@ -71,10 +71,18 @@ def draw_table(
 
 
 @styled
-def gallery(scenes: LabelledImages, found: Detections | None = None, columns: int = 4) -> Figure:
+def gallery(
+    scenes: LabelledImages,
+    found: Detections | None = None,
+    columns: int = 4,
+    titles: Sequence[str] = (),
+) -> Figure:
     """The scenes with their labels or, given detections, with those over the true boxes."""
     rows = math.ceil(len(scenes) / columns)
-    figure, grid = panels(columns, 2.2 * columns, 2.2 * rows + (0 if found is None else 0.3), rows)
+    height = rows * (8.8 / columns + (0.3 if titles else 0)) + (0 if found is None else 0.3)
+    figure, grid = panels(columns, 8.8, height, rows)
+    for axes, title in zip(grid, titles, strict=False):
+        axes.set_title(title)
     for axes in grid[len(scenes) :]:
         axes.set_axis_off()
     for index, axes in enumerate(grid[: len(scenes)]):

@@ -56,3 +56,9 @@ def test_new_boxes_get_new_areas_and_other_changes_keep_stated_ones():
     table = Detections([[0, 0, 2, 2]], areas=[3])
     assert table.replace(scores=[0.1]).areas == 3
     assert table.replace(boxes=table.boxes * 2).areas == 16
+
+
+def test_one_row_by_any_kind_of_index():
+    table = Detections([[0, 0, 1, 1], [0, 0, 2, 2]], scores=[0.1, 0.9])
+    for index in (1, -1, table.scores.argmax(), table.scores.numpy().argmax()):
+        assert table[index].areas.tolist() == [4]
