@@ -1,27 +1,17 @@
 """From a slider's new value to the finished PNG, along each slider's whole range"""
 
-import contextlib
-import io
-import os
-import runpy
 from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
 from unittest import mock
 
 import numpy as np
 
+from benchmarks.notebook_runs import NOTEBOOKS, run_until
 from benchmarks.timing import header, row, seconds
 from helpers.lesson import Lesson, Slider
 from helpers.lesson.widgets import Controls, Draw, Explorer
-
-NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
-
-
-class AllTimed(Exception):
-    """Ends a notebook after its last slider."""
 
 
 def move_times(draw: Draw, controls: Controls) -> list[float]:
@@ -38,22 +28,15 @@ def move_times(draw: Draw, controls: Controls) -> list[float]:
 
 
 def time_notebook(source: Path) -> dict[str, list[float]]:
-    """Run the notebook in the laptop profile, as far as its last slider."""
+    """Seconds per move, for each of the notebook's pictures."""
     times: dict[str, list[float]] = {}
 
     def explore(_: Lesson, draw: Draw, drag: object = None, **controls: Any) -> None:
         times[draw.__name__] = move_times(draw, controls)
-        if len(times) == source.read_text().count("lesson.explore("):
-            raise AllTimed
 
-    with (
-        TemporaryDirectory() as runs,
-        mock.patch.dict(os.environ, VISION_RUNS=runs, VISION_PROFILE="laptop"),
-        mock.patch.object(Lesson, "explore", explore),
-        contextlib.redirect_stdout(io.StringIO()),
-        contextlib.suppress(AllTimed),
-    ):
-        runpy.run_path(str(source))
+    count = source.read_text("utf-8").count("lesson.explore(")
+    with mock.patch.object(Lesson, "explore", explore):
+        run_until(source, lambda _: len(times) == count)
     return times
 
 

@@ -10,7 +10,7 @@ from helpers.training.loop import Epoch, Watcher
 def epoch_line(row: Epoch, epochs: int) -> str:
     counters = ("epoch", "step")
     figures = (
-        f"{name.removesuffix('_loss')} {value:.3f}"
+        f"{name.removesuffix('_loss')} {value:.{3 if name.endswith('loss') else 4}f}"
         for name, value in row.items()
         if name not in counters
     )

@@ -1,4 +1,4 @@
-"""The paper's augmentation, applied to a whole batch at once, boxes included."""
+"""Augmentation, applied to a whole batch at once, boxes included."""
 
 import torch
 from torch import Tensor
@@ -60,3 +60,13 @@ def recolour(images: Tensor, exposure: Tensor, saturation: Tensor) -> Tensor:
     if images.shape[1] == 3:
         images = torch.lerp(images.mean(dim=1, keepdim=True), images, saturation)
     return (images * exposure).clamp_(0, 1)
+
+
+def distort(images: Tensor, strength: float) -> Tensor:
+    """Turn, stretch, slant and shift each of the images (N, C, H, W) a little, for a classifier.
+
+    All four come from adding noise to the matrix of the transform that changes nothing.
+    """
+    transforms = torch.eye(2, 3) + strength * (torch.rand(len(images), 2, 3) * 2 - 1)
+    lookup = functional.affine_grid(transforms.to(images.device), list(images.shape), False)
+    return functional.grid_sample(images, lookup, align_corners=False)

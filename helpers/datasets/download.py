@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from helpers.errors import VisionError
@@ -14,9 +14,12 @@ class UnreachableError(VisionError):
     """No host answered. This is the only failure after which a notebook uses a stand-in."""
 
 
-def download(urls: Sequence[str], sha256: str, destination: Path) -> Path:
-    """Fetch one file from the first mirror that has it whole. A bad copy is never kept."""
-    by_hand = f"Fetch {urls[0]} yourself and save it as {destination}."
+def download(sources: Mapping[str, str], destination: Path) -> Path:
+    """Fetch a file from the first of `{url: checksum}` that has it whole. No bad copy is kept.
+
+    A checksum is a SHA-256 unless it names its kind, as in "sha1:...".
+    """
+    by_hand = f"Fetch {next(iter(sources))} yourself and save it as {destination}."
     if os.environ.get("VISION_OFFLINE") == "1":
         raise UnreachableError(f"{destination.name} is missing and VISION_OFFLINE=1. {by_hand}")
     import pooch  # slow to import, and needed only the first time
@@ -31,10 +34,12 @@ def download(urls: Sequence[str], sha256: str, destination: Path) -> Path:
     )
     pooch.get_logger().setLevel("WARNING")
     failures = []
-    for url in urls:
+    for url, checksum in sources.items():
         answers_before = len(answers)
         try:
-            pooch.retrieve(url, sha256, destination.name, destination.parent, downloader=downloader)
+            pooch.retrieve(
+                url, checksum, destination.name, destination.parent, downloader=downloader
+            )
             return destination
         except requests.HTTPError:
             failures.append(f"{url} answered {answers[-1].status_code} {answers[-1].reason}")

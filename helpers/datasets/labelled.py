@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 import torch
@@ -11,6 +12,12 @@ from torch import Tensor
 from helpers.boxes import Detections
 
 Origin = Literal["real", "generated", "stand-in"]
+STAND_IN_NOTE = "STAND-IN.txt"
+
+
+def origin_of(folder: Path) -> Origin:
+    """Stand-in files have a note beside them, so they are known wherever they are read from."""
+    return "stand-in" if (folder / STAND_IN_NOTE).exists() else "real"
 
 
 @dataclass(frozen=True, eq=False)

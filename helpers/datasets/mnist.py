@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from helpers.datasets.download import download
+from helpers.datasets.examples import Bytes, Examples
 from helpers.datasets.idx import read_idx
-from helpers.datasets.labelled import Origin
+from helpers.datasets.labelled import Origin, origin_of
 from helpers.errors import require
 from helpers.options import Split
 from helpers.runtime.paths import data_folder
@@ -24,9 +22,6 @@ SHA256 = {  # of the gzipped files, in the order of Mnist's fields
     "t10k-labels-idx1-ubyte": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
 SUBFOLDER = Path("MNIST", "raw")  # torchvision's layout, so one copy serves both
-STAND_IN_NOTE = "STAND-IN.txt"
-
-Bytes = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,13 +32,13 @@ class Mnist:
     test_labels: Bytes
     origin: Origin
 
-    def split(self, split: Split) -> tuple[Bytes, Bytes]:
-        """Images and labels. Validation is the last twelfth of the training file: 5,000 digits."""
+    def split(self, split: Split) -> Examples:
+        """Validation is the last twelfth of the training file: 5,000 digits."""
         if split == "test":
-            return self.test_images, self.test_labels
+            return Examples(self.test_images, self.test_labels)
         boundary = len(self.train_labels) * 11 // 12
         rows = slice(boundary) if split == "train" else slice(boundary, None)
-        return self.train_images[rows], self.train_labels[rows]
+        return Examples(self.train_images, self.train_labels).take(rows)
 
 
 def load_mnist(root: Path | None = None) -> Mnist:
@@ -51,8 +46,7 @@ def load_mnist(root: Path | None = None) -> Mnist:
     require(root is None or root.is_dir(), f"--root {root} is not a folder.")
     paths = [_find_or_download(root or data_folder(), name) for name in SHA256]
     train, test = _read_pair(*paths[:2]), _read_pair(*paths[2:])
-    is_stand_in = any((path.parent / STAND_IN_NOTE).exists() for path in paths)
-    return Mnist(*train, *test, origin="stand-in" if is_stand_in else "real")
+    return Mnist(*train, *test, origin=origin_of(paths[0].parent))
 
 
 def _find_or_download(root: Path, name: str) -> Path:
@@ -62,8 +56,8 @@ def _find_or_download(root: Path, name: str) -> Path:
             for path in (folder / spelling, folder / f"{spelling}.gz"):
                 if path.is_file():
                     return path
-    urls = [f"{mirror}{name}.gz" for mirror in MIRRORS]
-    return download(urls, SHA256[name], root / SUBFOLDER / f"{name}.gz")
+    sources = {f"{mirror}{name}.gz": SHA256[name] for mirror in MIRRORS}
+    return download(sources, root / SUBFOLDER / f"{name}.gz")
 
 
 def _read_pair(images_path: Path, labels_path: Path) -> tuple[Bytes, Bytes]:

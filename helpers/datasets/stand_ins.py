@@ -6,26 +6,57 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from helpers.datasets import mnist
+from helpers.datasets import cifar10, mnist
+from helpers.datasets.cifar_format import RECORDS_PER_BATCH
+from helpers.datasets.examples import Bytes
 from helpers.datasets.idx import write_idx
+from helpers.datasets.labelled import STAND_IN_NOTE
+from helpers.runtime.files import replacing
 from helpers.runtime.paths import data_folder
 
 
 def mnist_stand_in() -> Path:
     """Write printed, distorted digits as MNIST's four files, once. Returns their `root`."""
-    root = data_folder() / "stand-in"  # apart from the real files, so never taken for them
-    folder = root / mnist.SUBFOLDER
+    folder = _noted_folder(mnist.SUBFOLDER, "MNIST")
     paths = [folder / f"{name}.gz" for name in mnist.SHA256]
     if not all(path.exists() for path in paths):
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / mnist.STAND_IN_NOTE).write_text("Generated digits. These files are not MNIST.\n")
         arrays = *_printed_digits(12_000, Random(1)), *_printed_digits(2_000, Random(2))
         for path, values in zip(paths, arrays, strict=True):
             write_idx(path, values)
-    return root
+    return _root()
 
 
-def _printed_digits(count: int, random: Random) -> tuple[mnist.Bytes, mnist.Bytes]:
+def cifar10_stand_in() -> Path:
+    """Write blotches of colour as CIFAR-10's six files, once. Returns their `root`."""
+    folder = _noted_folder(Path(cifar10.SUBFOLDER), "CIFAR-10")
+    for seed, name in enumerate(cifar10.FILES, start=1):
+        if not (folder / name).exists():
+            with replacing(folder / name) as file:
+                file.write(_blotch_records(np.random.default_rng(seed)).tobytes())
+    return _root()
+
+
+def _root() -> Path:
+    return data_folder() / "stand-in"  # apart from the real files, so never taken for them
+
+
+def _noted_folder(subfolder: Path, dataset: str) -> Path:
+    folder = _root() / subfolder
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / STAND_IN_NOTE).write_text(f"These files were generated. They are not {dataset}.\n")
+    return folder
+
+
+def _blotch_records(random: np.random.Generator) -> Bytes:
+    """(records, 3073): 8 x 8 blotches of noise, over a faint pattern that depends on the class."""
+    patterns = np.random.default_rng(0).normal(0, 7, (10, 3, 8, 8))
+    labels = random.integers(10, size=RECORDS_PER_BATCH)
+    blotches = random.normal(120, 45, (len(labels), 3, 8, 8)) + patterns[labels]
+    images = blotches.clip(0, 255).astype(np.uint8).repeat(4, axis=2).repeat(4, axis=3)
+    return np.column_stack([labels.astype(np.uint8), images.reshape(len(labels), -1)])
+
+
+def _printed_digits(count: int, random: Random) -> tuple[Bytes, Bytes]:
     """Images (count, 28, 28) and labels (count,)."""
     glyphs = [[_glyph(digit, stroke) for stroke in range(3)] for digit in range(10)]
     labels = [random.randrange(10) for _ in range(count)]

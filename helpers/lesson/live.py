@@ -1,5 +1,6 @@
 """Training as a notebook shows it: a progress bar, and curves that grow."""
 
+import math
 import time
 
 import ipywidgets
@@ -11,10 +12,11 @@ from helpers.lesson.frontend import is_watched, picture
 from helpers.training.loop import Epoch, Watcher
 
 SECONDS_BETWEEN_PLOTS = 2
+MOST_LINES = 8
 
 
 class NotebookWatcher(Watcher):
-    """For a person, a bar and live curves. Headless, a line per epoch and the final curves."""
+    """For a person, a bar and live curves. Headless, a few lines and the final curves."""
 
     def __init__(self, data: str, mark: str, quiet: bool) -> None:
         self.data, self.mark, self.quiet = data, mark, quiet
@@ -37,7 +39,8 @@ class NotebookWatcher(Watcher):
     def finished_epoch(self, history: list[Epoch], epochs: int) -> None:
         if self.quiet:
             return
-        if not self.is_live or len(history) == epochs:  # a person has the curves to follow
+        is_listed = not self.is_live and len(history) % math.ceil(epochs / MOST_LINES) == 0
+        if is_listed or len(history) == epochs:
             print(epoch_line(history[-1], epochs) + self.mark)
         is_due = self.is_live and time.monotonic() - self.plotted_at > SECONDS_BETWEEN_PLOTS
         if is_due or len(history) == epochs:

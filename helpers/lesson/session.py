@@ -4,16 +4,17 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import torch
 from IPython.display import display
 
 from helpers import api, plots
+from helpers.datasets.cifar10 import Cifar10, load_cifar10
 from helpers.datasets.download import UnreachableError
 from helpers.datasets.labelled import Origin
 from helpers.datasets.mnist import Mnist, load_mnist
-from helpers.datasets.stand_ins import mnist_stand_in
+from helpers.datasets.stand_ins import cifar10_stand_in, mnist_stand_in
 from helpers.errors import require
 from helpers.lesson import frontend
 from helpers.lesson.exercises import check
@@ -26,13 +27,14 @@ from helpers.training.loop import Epoch, Schedule, Task, Trainer
 
 PROFILES = ("smoke", "laptop", "full")
 T = TypeVar("T")
+D = TypeVar("D", Mnist, Cifar10)
 
 
 class Lesson:
     """Seeds the run, says how it is set up, and marks all that comes from stand-in data.
 
-    `needs` names the real datasets that the notebook reads; they are fetched at once, so that a
-    problem with them shows before any training. `root` is where the reader keeps them.
+    `needs` names the real dataset that the notebook reads. It is fetched at once, so that a
+    problem with it shows before any training. `root` is where the reader keeps it.
     """
 
     def __init__(
@@ -40,7 +42,7 @@ class Lesson:
         name: str,
         profile: str | None = None,
         seed: int = 0,
-        needs: Sequence[str] = (),
+        needs: Literal["mnist", "cifar10"] | None = None,
         root: str | Path | None = None,
     ) -> None:
         self.started_at = time.monotonic()
@@ -53,28 +55,34 @@ class Lesson:
         self.root = Path(root).expanduser() if root else None
         self.data: Origin = "generated"
         self.results: dict[str, float] = {}
-        if "mnist" in needs:
-            self.mnist = self._fetch_mnist()
+        if needs == "mnist":
+            place = "its four idx files in data/MNIST/raw"
+            self.mnist = self._fetch(load_mnist, mnist_stand_in, "MNIST", place)
+        elif needs == "cifar10":
+            place = "cifar-10-binary.tar.gz in data/"
+            self.cifar10 = self._fetch(load_cifar10, cifar10_stand_in, "CIFAR-10", place)
         torch.manual_seed(seed)
         device = describe(self.device)
         print(f"profile: {self.profile} | data: {self.data} | device: {device} | seed: {seed}")
 
-    def _fetch_mnist(self) -> Mnist:
+    def _fetch(
+        self, load: Callable[[Path | None], D], stand_in: Callable[[], Path], name: str, place: str
+    ) -> D:
         try:
-            mnist = load_mnist(self.root)
+            dataset = load(self.root)
         except UnreachableError:
             if self.root:  # the reader named a folder, and expects what is in it
                 raise
-            self.root = mnist_stand_in()
-            mnist = load_mnist(self.root)
-        self.data = mnist.origin
+            self.root = stand_in()
+            dataset = load(self.root)
+        self.data = dataset.origin
         if self.data == "stand-in":
             frontend.show_banner(
-                "Stand-in data: MNIST could not be downloaded, so this run uses generated digits, "
-                "and its results say nothing about MNIST. For the real thing, go online (without "
-                "VISION_OFFLINE) and run again, or put MNIST's four idx files in data/MNIST/raw."
+                f"Stand-in data: {name} could not be downloaded, so this run uses generated data, "
+                f"and its results say nothing about {name}. For the real thing, go online (without "
+                f"VISION_OFFLINE) and run again, or put {place}."
             )
-        return mnist
+        return dataset
 
     @property
     def mark(self) -> str:
@@ -98,7 +106,7 @@ class Lesson:
         """Print figures of merit, and keep them for results.json."""
         self.results |= figures
         for name, value in figures.items():
-            number = f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+            number = f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
             print(f"{name}: {number}{self.mark}")
 
     def explore(

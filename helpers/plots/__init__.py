@@ -1,30 +1,46 @@
 """Every figure of the course. A function here takes data and returns a Figure; it runs no model."""
 
+from helpers.plots.arrays import (
+    confusion,
+    image_grid,
+    image_rows,
+    kernel_walk,
+    memory_strips,
+    number_grids,
+)
 from helpers.plots.cells import cell_layout, cell_maps, loss_of_box, on_grid
-from helpers.plots.charts import bars, curves, history
+from helpers.plots.charts import bars, budget_bar, curves, histograms, history, rankings
 from helpers.plots.diagrams import flow, head_wiring
 from helpers.plots.overlap import conventions, suppression, two_boxes
 from helpers.plots.ranking import class_curves, curve_by_rows, judged_boxes, sampled_curves
-from helpers.plots.scenes import gallery, image_rows, side_by_side
+from helpers.plots.scenes import gallery, side_by_side
 from helpers.plots.style import Figure, save, to_png
 
 __all__ = [
     "Figure",
     "bars",
+    "budget_bar",
     "cell_layout",
     "cell_maps",
     "class_curves",
+    "confusion",
     "conventions",
     "curve_by_rows",
     "curves",
     "flow",
     "gallery",
     "head_wiring",
+    "histograms",
     "history",
+    "image_grid",
     "image_rows",
     "judged_boxes",
+    "kernel_walk",
     "loss_of_box",
+    "memory_strips",
+    "number_grids",
     "on_grid",
+    "rankings",
     "sampled_curves",
     "save",
     "side_by_side",

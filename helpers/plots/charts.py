@@ -1,6 +1,7 @@
 """Lines and bars."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from helpers.plots.style import panels, styled
+from helpers.plots.style import INK, PALETTE, fixed_panels, panels, styled
 from helpers.training.loop import Epoch
 
 MARKERS = "osD^vP"  # so that no two lines differ by colour alone
 DASHES = ("-", "--", "-.", ":")
+HATCHES = ("", "//", "..", "xx")
 MOST_MARKED_POINTS = 30
 METRIC_NAMES = {"map50": "mAP@0.5", "map50_95": "mAP@0.5:0.95"}
 
@@ -31,13 +33,13 @@ def draw_lines(axes: Axes, lines: Lines, xlabel: str, ylabel: str, log_y: bool =
                 MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
             )
     axes.set(xlabel=xlabel, ylabel=ylabel)
-    if log_y:
+    low, high = axes.dataLim.intervaly
+    if log_y and high > 5 * low:  # a narrow range is clearer on a plain scale
         axes.set_yscale("log")
-        low, high = axes.get_ylim()
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
-    elif 0 <= axes.dataLim.y0 < axes.dataLim.y1 / 2:  # so near zero that it should be in view
+    elif 0 <= low < high / 2:  # so near zero that it should be in view
         axes.set_ylim(bottom=0)
     axes.grid()
     if len(lines) > 1:
@@ -64,7 +66,7 @@ def bars(
     for index, (label, heights) in enumerate(groups.items()):
         places = np.arange(len(categories)) + (index - (len(groups) - 1) / 2) * width
         values = [heights[category] for category in categories]
-        hatch = ("", "//", "..", "xx")[index % 4]
+        hatch = HATCHES[index % 4]
         drawn = axes.bar(places, values, width, label=label, hatch=hatch, edgecolor="white")
         axes.bar_label(drawn, fmt="%.2f", fontsize=8)
     axes.set_xticks(range(len(categories)), categories)
@@ -86,12 +88,62 @@ def history(rows: Sequence[Epoch], epochs: int | None = None, split: str = "vali
             losses[name.removesuffix("_loss").replace("_", " ")] = line
         elif name not in ("epoch", "step", "loss"):
             merits[METRIC_NAMES.get(name, name)] = line
+    losses = losses or {"loss": (done, [row["loss"] for row in rows])}
     figure, (left, right) = panels(2, 9, 3.2)
     draw_lines(left, losses, "epoch", "training loss per image", log_y=True)
     draw_lines(
         right, merits, "epoch", f"{split} {'score' if len(merits) > 1 else next(iter(merits))}"
     )
-    right.set_ylim(0, 1.03)
+    if len(merits) > 1:
+        right.set_ylim(0, 1.03)
     for axes in (left, right):
         axes.set_xlim(0.7, (epochs or len(rows)) + 0.3)
+    return figure
+
+
+@styled
+def rankings(names: Sequence[str], columns: Mapping[str, Sequence[float]]) -> Figure:
+    """A row per name, and a panel of horizontal bars for each `label: values`."""
+    figure, row = panels(len(columns), 3 + 3.2 * len(columns), 0.8 + 0.33 * len(names))
+    for index, (axes, (label, values)) in enumerate(zip(row, columns.items(), strict=True)):
+        drawn = axes.barh(range(len(names)), values, color=PALETTE[index])
+        axes.bar_label(drawn, fmt="{:,.0f}" if max(values) > 500 else "{:.1f}", padding=3, size=9)
+        axes.set_yticks(range(len(names)), [""] * len(names) if index else names)
+        axes.set(xlabel=label, xlim=(0, 1.22 * max(values)), ylim=(len(names) - 0.4, -0.6))
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+    return figure
+
+
+@styled
+def histograms(samples: Mapping[str, np.ndarray], xlabel: str, span: tuple[float, float]) -> Figure:
+    """How each titled sample is spread over the span."""
+    places = [(0.7 + 3.9 * index, 0.55, 3.1, 2.1) for index in range(len(samples))]
+    figure, row = fixed_panels(3.9 * len(samples), 3.05, *places)
+    for axes, (title, values) in zip(row, samples.items(), strict=True):
+        counts, edges = np.histogram(values, 40, span)
+        axes.stairs(100 * counts / values.size, edges, fill=True)
+        axes.set(xlabel=xlabel, ylabel="share of values (%)", xticks=np.linspace(*span, 3))
+        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.text(0.5, 1.06, title, ha="center", transform=axes.transAxes)
+    return figure
+
+
+@styled
+def budget_bar(parts: Mapping[str, float], budget: float, unit: str) -> Figure:
+    """Parts stacked end to end, against a limit."""
+    figure, (axes,) = fixed_panels(8.4, 2.5, (0.25, 0.55, 7.9, 0.85))
+    ends = np.cumsum(list(parts.values()))
+    for index, (name, size) in enumerate(parts.items()):
+        look: dict[str, Any] = {
+            "left": ends[index] - size,
+            "hatch": HATCHES[index % 4],
+            "edgecolor": "white",
+        }
+        axes.barh(0, size, label=f"{name}: {size:,.1f} {unit}", **look)
+    axes.axvline(budget, color=INK, linewidth=2.5)
+    axes.text(budget, 0.55, "budget", ha="center")
+    axes.set(xlim=(0, 1.08 * max(budget, ends[-1])), ylim=(-0.5, 0.5), yticks=[], xlabel=unit)
+    verdict = "fits" if ends[-1] <= budget else f"{ends[-1] - budget:,.1f} {unit} over"
+    figure.text(0.03, 0.9, f"{ends[-1]:,.1f} of {budget:,g} {unit}: {verdict}", weight="bold")
+    figure.legend(loc="upper left", bbox_to_anchor=(0.015, 0.88), ncols=len(parts))
     return figure

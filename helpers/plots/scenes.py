@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -115,15 +114,4 @@ def side_by_side(
         draw_image(axes, pixels)
         draw_table(axes, table, class_names, with_scores=bool((table.scores != 1).any()))
         axes.text(0.5, 1.03, title, ha="center", transform=axes.transAxes)
-    return figure
-
-
-@styled
-def image_rows(rows: Mapping[str, Tensor]) -> Figure:
-    """Labelled rows of small grey images (N, H, W)."""
-    columns = max(map(len, rows.values()))
-    figure, strips = panels(1, 1.2 + 0.7 * columns, 0.78 * len(rows), len(rows))
-    for axes, (label, images) in zip(strips, rows.items(), strict=True):
-        draw_image(axes, torch.cat(list(images), dim=-1))
-        axes.text(-0.01, 0.5, label, ha="right", va="center", transform=axes.transAxes)
     return figure

@@ -136,7 +136,7 @@ class Trainer:
                 f"{self.step - len(batches) + batch + 1}. Try a lower --lr."
             )
         means = dict(zip((f"{name}_loss" for name in names), losses.mean(0).tolist(), strict=True))
-        return {"loss": sum(means.values())} | means
+        return {"loss": sum(means.values())} | (means if len(means) > 1 else {})
 
     def state(self) -> dict[str, Any]:
         """With the weights, all that an exact resume needs. The step sets the learning rate."""

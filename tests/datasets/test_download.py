@@ -1,12 +1,7 @@
 import hashlib
-import socket
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from helpers.datasets import download as module
 from helpers.datasets import mnist
 from helpers.datasets.download import UnreachableError, download
 from helpers.datasets.stand_ins import mnist_stand_in
@@ -17,45 +12,14 @@ CONTENT = bytes(range(256)) * 40
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
 
 
-class Mirror(BaseHTTPRequestHandler):
-    def do_GET(self):
-        _, kind, name = self.path.split("/")
-        content = self.server.files.get(name, CONTENT)
-        self.send_response(404 if kind == "missing" else 200)
-        if kind != "unannounced":
-            self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write({"good": content, "altered": content[::-1]}.get(kind, content[:100]))
-        if kind == "stalled":
-            time.sleep(1)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def mirrors(monkeypatch):
-    """Gives the address of a loopback mirror of each kind. The dead one accepts no connection."""
-    monkeypatch.delenv("VISION_OFFLINE")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(module, "TIMEOUT_SECONDS", 0.5)
-    monkeypatch.setattr(mnist, "MIRRORS", ())
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server, socket.socket() as dead:
-        dead.bind(("127.0.0.1", 0))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-
-        def address(kind):
-            port = dead.getsockname()[1] if kind == "dead" else server.server_port
-            return f"http://127.0.0.1:{port}/{kind}/"
-
-        address.files = server.files = {}
-        yield address
-        server.shutdown()
+@pytest.fixture(autouse=True)
+def _serve_a_file(mirrors):
+    mirrors.files["file"] = CONTENT
 
 
 def test_bad_mirrors_are_passed_over(mirrors, tmp_path):
     urls = [mirrors(kind) + "file" for kind in ("dead", "missing", "cut", "altered", "good")]
-    assert download(urls, SHA256, tmp_path / "new" / "file").read_bytes() == CONTENT
+    assert download(dict.fromkeys(urls, SHA256), tmp_path / "new" / "file").read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize(
@@ -71,7 +35,7 @@ def test_bad_mirrors_are_passed_over(mirrors, tmp_path):
 def test_a_host_that_answers_badly_is_an_error_and_costs_no_file(mirrors, tmp_path, kind, cause):
     (tmp_path / "file").write_text("mine")
     with pytest.raises(VisionError, match=cause) as failure:
-        download([mirrors(kind) + "file", mirrors("dead")], SHA256, tmp_path / "file")
+        download({mirrors(kind) + "file": SHA256, mirrors("dead"): SHA256}, tmp_path / "file")
     assert not isinstance(failure.value, UnreachableError)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "mine"}
 
@@ -79,7 +43,7 @@ def test_a_host_that_answers_badly_is_an_error_and_costs_no_file(mirrors, tmp_pa
 def test_offline_asks_no_host_and_says_what_to_fetch(mirrors, monkeypatch, tmp_path):
     monkeypatch.setenv("VISION_OFFLINE", "1")
     with pytest.raises(UnreachableError, match=r"Fetch http://127\S+/good/file yourself"):
-        download([mirrors("good") + "file"], SHA256, tmp_path / "file")
+        download({mirrors("good") + "file": SHA256}, tmp_path / "file")
 
 
 def test_mnist_is_downloaded_once(mirrors, monkeypatch, tmp_path):
@@ -94,8 +58,9 @@ def test_mnist_is_downloaded_once(mirrors, monkeypatch, tmp_path):
 
 
 def test_a_notebook_uses_a_stand_in_only_when_no_host_answers(mirrors, monkeypatch):
+    mirrors.files["train-images-idx3-ubyte.gz"] = CONTENT
     monkeypatch.setattr(mnist, "MIRRORS", (mirrors("cut"),))
     with pytest.raises(VisionError, match="cut off"):
-        Lesson("test", needs=["mnist"])
+        Lesson("test", needs="mnist")
     monkeypatch.setattr(mnist, "MIRRORS", (mirrors("dead"),))
-    assert Lesson("test", needs=["mnist"]).data == "stand-in"
+    assert Lesson("test", needs="mnist").data == "stand-in"

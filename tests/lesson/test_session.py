@@ -19,7 +19,7 @@ def test_the_parameter_beats_the_environment(monkeypatch):
 
 
 def test_everything_from_a_stand_in_is_marked(tiny, tmp_path, capsys):
-    lesson = Lesson("test", "smoke", needs=["mnist"])
+    lesson = Lesson("test", "smoke", needs="mnist")
     run = lesson.train("digits", dataset="mnist", **tiny)
     lesson.report(score=0.5)
     lesson.table(["score"], [[0.5]])
@@ -45,7 +45,7 @@ def test_only_stand_in_figures_are_stamped(data, is_stamped):
 
 def test_a_named_root_never_turns_into_a_stand_in(tmp_path):
     with pytest.raises(UnreachableError):
-        Lesson("test", needs=["mnist"], root=tmp_path)
+        Lesson("test", needs="mnist", root=tmp_path)
 
 
 def test_a_readers_text_stays_text(monkeypatch):
