@@ -298,6 +298,10 @@ lesson.check(enlarge_box)
 #
 # | notebook | question |
 # |---|---|
+# | [01 CIFAR-10 from bytes](01_cifar10_from_bytes.ipynb) | How does a file become an image? |
+# | [02 A neural network from scratch](02_mlp_from_scratch.ipynb) | How does a loss tell each weight which way to move? |
+# | [03 Convolution by hand](03_convolution_by_hand.ipynb) | How can one pattern be found anywhere in an image? |
+# | [04 AlexNet in PyTorch](04_alexnet_on_mnist.ipynb) | What does a framework do for us? |
 # | [05 Boxes and NMS](05_boxes_and_nms.ipynb) | When are two boxes the same object? |
 # | [06 YOLOv1: encode, loss, decode](06_yolov1_encode_loss_decode.ipynb) | How can a fixed grid of numbers hold any number of boxes? |
 # | [07 Mean average precision](07_mean_average_precision.ipynb) | What does that mAP figure mean? |

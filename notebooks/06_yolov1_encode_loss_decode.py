@@ -327,9 +327,9 @@ lesson.table(["", "final loss", "objects", "boxes after NMS"], rows)
 lesson.show(plots.side_by_side(some.images[1], panels, SHAPE_NAMES))
 
 # %% [markdown]
-# Both losses fall to almost zero, so the training curve gives no warning. But under the buggy loss the
-# forgotten predictors keep whatever confidence they started with, and put it on boxes that nothing
-# has shaped, often too unlike the right box for NMS to remove.
+# Both losses fall to almost zero, so the training curve gives no warning. But under the buggy loss
+# the forgotten predictors keep whatever confidence they started with, and put it on boxes that
+# nothing has shaped, often too unlike the right box for NMS to remove.
 #
 # **The check that catches it:** every one of the confidences must have a gradient, which is to say
 # that changing it must change the loss.

@@ -97,8 +97,8 @@ lesson.source(match)
 # report. Either is easy alone: report only your surest box, or report everything.
 #
 # Every choice of $k$ is a choice of confidence threshold, and gives one point. Move the slider back
-# to 1, and add the rows one at a time. **A hit moves the curve to the right, and a false alarm drops
-# it straight down.**
+# to 1, and add the rows one at a time. **A hit moves the curve to the right, and a false alarm
+# drops it straight down.**
 
 # %%
 from helpers.metrics.curve import average_precision, envelope, precision_recall
@@ -117,8 +117,8 @@ lesson.explore(row_by_row, rows=Slider(1, len(found), value=6))
 #
 # *Average precision* (AP) is the shaded area, so it sums up all thresholds at once. The shading
 # fills the curve's dips. Nobody would stop at a dip when going further down the ranking gives both
-# more precision and more recall, so each point is raised to the best precision at or beyond it. With
-# $P_k$ and $R_k$ the precision and recall after row $k$, and $R_0 = 0$:
+# more precision and more recall, so each point is raised to the best precision at or beyond it.
+# With $P_k$ and $R_k$ the precision and recall after row $k$, and $R_0 = 0$:
 #
 # $$\text{AP} = \sum_k (R_k - R_{k-1}) \max_{j \ge k} P_j$$
 #
@@ -139,8 +139,8 @@ lesson.source(precision_recall, envelope, average_precision)
 # nothing: false alarms that rank below the last hit are free. So AP would overlook the spare boxes
 # of notebook 06's clinic. Look at pictures too.
 #
-# **mAP is the mean of the APs of the classes.** A rare class counts as much as a common one. A class
-# with no object in the images has no recall to speak of, and is left out.
+# **mAP is the mean of the APs of the classes.** A rare class counts as much as a common one. A
+# class with no object in the images has no recall to speak of, and is left out.
 #
 # ## Three protocols
 #
@@ -230,11 +230,11 @@ lesson.report(**{f"{protocol}_map50": score.map50 for protocol, score in scores.
 lesson.report(coco_map50_95=scores["coco"].map50_95)
 
 # %% [markdown]
-# COCO's protocol gives twelve figures in all. `AP` is mAP@0.5:0.95, and `AP50` and `AP75` are at one
-# threshold. The letters `s`, `m` and `l` keep only small objects (up to 32² pixels), medium ones (up
-# to 96²) or large ones; −1 means that there are none. `AR` is the recall, averaged over the same ten
-# thresholds, with at most 1, 10 or 100 detections per image and class. Its matching differs a little
-# too: a detection whose closest object is taken may claim the next closest.
+# COCO's protocol gives twelve figures in all. `AP` is mAP@0.5:0.95, and `AP50` and `AP75` are at
+# one threshold. The letters `s`, `m` and `l` keep only small objects (up to 32² pixels), medium
+# ones (up to 96²) or large ones; −1 means that there are none. `AR` is the recall, averaged over
+# the same ten thresholds, with at most 1, 10 or 100 detections per image and class. Its matching
+# differs a little too: a detection whose closest object is taken may claim the next closest.
 #
 # There are many details to get wrong, so we check all twelve against COCO's own program,
 # pycocotools. It wants the boxes as dictionaries, in xywh.

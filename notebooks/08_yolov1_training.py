@@ -18,8 +18,9 @@
 # seconds, and how do you know that the training is sound?**
 #
 # You will test the pipeline on four images, train on shapes and on handwritten digits, damage the
-# digits with a well-meant augmentation, and find out by experiment what makes the paper's design slow
-# to learn. The notebook runs in about three minutes on two CPU cores, and downloads MNIST (12 MB).
+# digits with a well-meant augmentation, and find out by experiment what makes the paper's design
+# slow to learn. The notebook runs in about three minutes on two recent CPU cores, and downloads
+# MNIST (12 MB).
 
 # %%
 import torch
@@ -33,7 +34,7 @@ seed = 0
 root = None  # a folder that holds MNIST; None uses the data folder
 
 # %%
-lesson = Lesson("08_yolov1_training", profile, seed, needs=["mnist"], root=root)
+lesson = Lesson("08_yolov1_training", profile, seed, needs="mnist", root=root)
 
 # %% [markdown]
 # ## Three networks, one grid
@@ -54,12 +55,12 @@ stages = {
 lesson.show(plots.flow(stages))
 
 # %% [markdown]
-# A block is a convolution, then *batch norm*, which rescales each channel to a steady mean and spread,
-# then a *leaky ReLU*, $\max(x, 0.1x)$. A *stride* of 2 halves the map.
+# A block is a convolution, then *batch norm*, which rescales each channel to a steady mean and
+# spread, then a *leaky ReLU*, $\max(x, 0.1x)$. A *stride* of 2 halves the map.
 #
 # The paper's head is *dense*: it flattens the map and joins every feature to every output through
-# one hidden layer. The `fast` head is a single 1 × 1 convolution, which applies the same small table
-# of weights to each cell in turn.
+# one hidden layer. The `fast` head is a single 1 × 1 convolution, which applies the same small
+# table of weights to each cell in turn.
 
 # %%
 from helpers.yolov1.networks import ConvHead, DenseHead, conv_block
@@ -127,8 +128,9 @@ lesson.show(plots.curves({"rate": (steps, rates)}, "step", "learning rate"))
 # ## First, memorise four images
 #
 # Before any real training, ask for something trivial: learn four images by heart, and be scored on
-# the same four. If targets, loss, decoding and mAP agree with each other, the score must reach 1. If
-# it does not, there is a bug, and more data will only hide it. `vision train --overfit 4` does this.
+# the same four. If targets, loss, decoding and mAP agree with each other, the score must reach 1.
+# If it does not, there is a bug, and more data will only hide it. `vision train --overfit 4` does
+# this.
 
 # %% tags=["nbval-check-output"]
 memorised = lesson.train("overfit", quiet=True, dataset="shapes", overfit=4)
@@ -156,8 +158,8 @@ lesson.show(plots.gallery(eight, detect(memorised.detector, eight.images)))
 #
 # $$x' = z\left(x - \tfrac{L}{2}\right) + \tfrac{L}{2} + sL$$
 #
-# A mirror is the same formula with $z$ negative. Push an object out of the picture: its box is cut at
-# the edge, and its label is dropped once less than 40% of the box is in view.
+# A mirror is the same formula with $z$ negative. Push an object out of the picture: its box is cut
+# at the edge, and its label is dropped once less than 40% of the box is in view.
 
 # %%
 from helpers.datasets.augment import augment, warp_boxes, warp_images
@@ -205,8 +207,8 @@ lesson.report(shapes_test_map50=report["map50"])
 # %% [markdown]
 # ### What should confidence mean?
 #
-# That run taught a responsible predictor to say 1. The paper teaches it to say its box's IoU, so that
-# a score also tells how well the box fits. Train once more with only that changed.
+# That run taught a responsible predictor to say 1. The paper teaches it to say its box's IoU, so
+# that a score also tells how well the box fits. Train once more with only that changed.
 
 # %%
 from helpers.metrics.voc import match
@@ -220,15 +222,16 @@ for name, run in {"1": shapes, "IoU": with_iou}.items():
 lesson.table(["confidence target", "mAP@0.5", "mAP@0.5:0.95", "median score of a hit"], rows)
 
 # %% [markdown]
-# The two find the objects about equally well; one run each cannot settle a small gap in mAP. The clear
-# difference is in the last column. With the IoU as its target, even a sure detection scores no more
-# than its box deserves, so a confidence threshold does not carry over from one kind to the other.
+# The two find the objects about equally well; one run each cannot settle a small gap in mAP. The
+# clear difference is in the last column. With the IoU as its target, even a sure detection scores
+# no more than its box deserves, so a confidence threshold does not carry over from one kind to the
+# other.
 #
 # ## Digits
 #
-# Three shapes are easy to tell apart. Ten handwritten digits are not. These scenes paste digits from
-# MNIST (LeCun, Cortes and Burges) onto a black canvas. Training, validation and test scenes each draw
-# from their own digits, so that no test digit has been seen in another place or size.
+# Three shapes are easy to tell apart. Ten handwritten digits are not. These scenes paste digits
+# from MNIST (LeCun, Cortes and Burges) onto a black canvas. Training, validation and test scenes
+# each draw from their own digits, so that no test digit has been seen in another place or size.
 
 # %%
 digits = lesson.train("digits", dataset="mnist", **size)
@@ -260,8 +263,8 @@ lesson.show(plots.gallery(shown, detect(digits.detector, shown.images), titles=t
 
 # %%
 first_of_each = [lesson.mnist.train_labels.tolist().index(digit) for digit in range(10)]
-strip = torch.from_numpy(lesson.mnist.train_images[first_of_each])
-lesson.show(plots.image_rows({"as written": strip, "mirrored": strip.flip(2)}))
+strip = lesson.mnist.train_images[first_of_each]
+lesson.show(plots.image_rows({"as written": strip, "mirrored": strip[:, :, ::-1]}))
 
 # %% [markdown]
 # Train two small detectors from the same weights, one with flips and one without.
@@ -307,8 +310,8 @@ lesson.table(["written", "read as", "times"], [[*pair, n] for pair, n in mistake
 # never occur, and the network was taught to ignore left and right, which is the very thing that
 # tells such digits apart.
 #
-# **The check that catches it** is to look at augmented images with their labels before you train, as
-# in the strip above, and to compare validation scores with and without each augmentation. In
+# **The check that catches it** is to look at augmented images with their labels before you train,
+# as in the strip above, and to compare validation scores with and without each augmentation. In
 # `helpers`, whether a mirror is safe is a property of the dataset, not of the recipe:
 
 # %% tags=["nbval-check-output"]
@@ -344,8 +347,8 @@ class LocalHead(torch.nn.Module):
 
 
 # %% [markdown]
-# All three get the same backbone, the same scenes and the same number of steps. A learning rate that
-# suits one head may not suit another, so each gets its best of several.
+# All three get the same backbone, the same scenes and the same number of steps. A learning rate
+# that suits one head may not suit another, so each gets its best of several.
 
 
 # %%
@@ -423,8 +426,8 @@ if lesson.profile == "full":
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Mirror a box `(x1, y1, x2, y2)` left to right in an image of the given width. The result must
-# be a valid box.
+# **1.** Mirror a box `(x1, y1, x2, y2)` left to right in an image of the given width. The result
+# must be a valid box.
 
 
 # %%
@@ -444,8 +447,8 @@ lesson.check(mirror_box)
 # </details>
 #
 # **2.** Count the weights of a dense head, biases included. It reads a map of `channels` ×
-# `grid_size` × `grid_size`, has `hidden` units, and gives `depth` numbers per cell. What would doubling
-# the grid size do to it, and to a convolutional head?
+# `grid_size` × `grid_size`, has `hidden` units, and gives `depth` numbers per cell. What would
+# doubling the grid size do to it, and to a convolutional head?
 
 
 # %%
@@ -466,10 +469,10 @@ lesson.check(dense_head_size)
 # Doubling the grid size makes it nearly four times as large. A convolutional head does not change.
 # </details>
 #
-# **3.** A convolutional head can only box what its cell can see. That patch of the image is the cell's
-# *receptive field*. Given the layers as a list of `(kernel, stride)`, return its width in pixels. Hint:
-# keep track of how many pixels lie between two neighbours in the current map. Then try it on `fast`:
-# `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
+# **3.** A convolutional head can only box what its cell can see. That patch of the image is the
+# cell's *receptive field*. Given the layers as a list of `(kernel, stride)`, return its width in
+# pixels. Hint: keep track of how many pixels lie between two neighbours in the current map. Then
+# try it on `fast`: `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
 
 
 # %%
@@ -490,15 +493,15 @@ lesson.check(receptive_field)
 #     return field
 # ```
 #
-# For `fast` it is 108 pixels: nearly the width of these scenes, but too little for a large object in
-# a large photo.
+# For `fast` it is 108 pixels: nearly the width of these scenes, but too little for a large object
+# in a large photo.
 # </details>
 #
 # ## What is left open
 #
 # One coarse grid loses objects that share a cell, and a single feature map has to serve objects of
-# every size. The later YOLOs keep the single pass and the convolutional head, and predict on several
-# finer grids at once.
+# every size. The later YOLOs keep the single pass and the convolutional head, and predict on
+# several finer grids at once.
 
 # %%
 lesson.finish()

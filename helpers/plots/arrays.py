@@ -67,6 +67,7 @@ def image_grid(
     figure, grid = fixed_panels(side * columns, pitch * rows + 0.06, *places)
     for axes, image in zip(grid, images, strict=True):
         draw_pixels(axes, image, signed)
+        draw_box(axes, (0, 0, *np.shape(image)[:-3:-1]), color=GREY, linewidth=0.8, clip_on=False)
     for axes, title in zip(grid, titles, strict=False):
         _title(axes, title)
     return figure
