@@ -39,9 +39,11 @@ def read_coco_pair(detections_path: Path, truth_path: Path) -> CocoPair:
 
         path = detections_path
         if isinstance(results, dict):  # it numbers its own images and classes: go by their names
-            image_ids = _by_name(results.get("images"), images, "file_name", image_ids)
-            class_ids = _by_name(results.get("categories"), categories, "name", class_ids)
-            results = results["annotations"]
+            own, results = results, results["annotations"]
+            used = {row["image_id"] for row in results}
+            image_ids = _by_name(own.get("images"), images, "file_name", used, path) or image_ids
+            used = {row["category_id"] for row in results}
+            class_ids = _by_name(own.get("categories"), categories, "name", used, path) or class_ids
         found = _boxes(results, image_ids, class_ids, path)
         found = found.replace(scores=_numbers([row["score"] for row in results], "score", path))
     except KeyError as error:
@@ -65,12 +67,17 @@ def _number(rows: Rows, kind: str, path: Path) -> Numbering:
     return {row["id"]: index for index, row in enumerate(rows)}
 
 
-def _by_name(own_rows: Rows | None, truth_rows: Rows, key: str, by_id: Numbering) -> Numbering:
-    """Stays with the ids where names cannot say which row is which."""
+def _by_name(
+    own_rows: Rows | None, truth_rows: Rows, key: str, used_ids: set[Any], path: Path
+) -> Numbering | None:
+    """None where names cannot say which row is which."""
     indices = {row[key]: index for index, row in enumerate(truth_rows) if key in row}
     if not own_rows or key not in own_rows[0] or len(indices) < len(truth_rows):
-        return by_id
-    return {row["id"]: indices[row[key]] for row in own_rows if row.get(key) in indices}
+        return None
+    names = {row["id"]: row[key] for row in own_rows if row["id"] in used_ids}
+    unknown = [name for name in names.values() if name not in indices]
+    require(not unknown, f"{path} uses a {key} that the ground truth does not: {unknown[:5]}.")
+    return {id_: indices[name] for id_, name in names.items()}
 
 
 def _distinct_names(categories: Rows) -> tuple[str, ...]:
@@ -84,7 +91,8 @@ def _distinct_names(categories: Rows) -> tuple[str, ...]:
 
 def _truth(rows: Rows, image_ids: Numbering, class_ids: Numbering, path: Path) -> Detections:
     table = _boxes(rows, image_ids, class_ids, path)
-    areas = [row.get("area", area) for row, area in zip(rows, table.areas.tolist(), strict=True)]
+    pairs = zip((row.get("area") for row in rows), table.areas.tolist(), strict=True)
+    areas = [of_box if stated is None else stated for stated, of_box in pairs]
     return table.replace(
         areas=_numbers(areas, "area", path),
         crowd=[bool(int(row.get("iscrowd") or 0)) for row in rows],

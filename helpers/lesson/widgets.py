@@ -71,7 +71,7 @@ def try_extremes(draw: Draw, controls: Controls) -> None:
 
 
 def _exempt_from_garbage_collection() -> None:
-    """Else every few redraws set off a sweep of all of torch's objects, and the slider stutters."""
+    """Else each collection would sweep all of torch's objects, and take longer than a redraw."""
     gc.unfreeze()
     gc.collect()
     gc.freeze()
@@ -89,8 +89,8 @@ class Explorer:
         self.failure = ipywidgets.HTML()
         self.shown: dict[str, Any] = {}
         self.is_dragging = False
-        self.redraw()
         _exempt_from_garbage_collection()
+        self.redraw()
         for name, widget in self.inputs.items():
             widget.description = name.replace("_", " ")
             widget.style.description_width = "110px"
@@ -112,6 +112,7 @@ class Explorer:
         if values != self.shown:
             self.figure = self.draw(**values)
             self.image.value, self.shown = to_png(self.figure, self.data), values
+            gc.collect()  # one old figure is quick to free; fifty at once would be a stutter
 
     def on_change(self, _: object = None) -> None:
         if self.is_dragging:

@@ -22,7 +22,7 @@ from helpers.plots.style import (
 
 LETTERS = "ABCDEFGHIJKL"
 MOST_LISTED = len(LETTERS)
-KEPT_COLOURS = (*BOX_COLOURS, "#FFFFFF", "#9C8CFF", "#B3B3B3", "#8FE3C4", "#B08050", "#FFC0CB")
+KEPT_COLOURS = (*BOX_COLOURS, "#5B8DEF", "#9C8CFF", "#B3B3B3", "#8FE3C4", "#B08050", "#FFC0CB")
 
 
 @styled

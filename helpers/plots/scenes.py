@@ -78,7 +78,7 @@ def gallery(
 ) -> Figure:
     """The scenes with their labels or, given detections, with those over the true boxes."""
     rows = math.ceil(len(scenes) / columns)
-    height = rows * (8.8 / columns + (0.3 if titles else 0)) + (0 if found is None else 0.3)
+    height = rows * (8.8 / columns + (0.4 if titles else 0)) + (0 if found is None else 0.3)
     figure, grid = panels(columns, 8.8, height, rows)
     for axes, title in zip(grid, titles, strict=False):
         axes.set_title(title)

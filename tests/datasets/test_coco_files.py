@@ -9,7 +9,7 @@ ROW = {"image_id": 7, "category_id": 3, "bbox": [1, 2, 10, 20]}
 TRUTH = {
     "images": [{"id": 9, "file_name": "b.jpg"}, {"id": 7, "file_name": "a.jpg"}],
     "categories": [{"id": 3, "name": "café"}, {"id": 1, "name": "dog"}],
-    "annotations": [ROW],
+    "annotations": [ROW | {"area": None}],
 }
 FOUND = ROW | {"score": 0.5}
 
@@ -41,7 +41,7 @@ def test_detections_with_their_own_numbering_are_matched_by_name(read):
 
 
 def test_detections_that_name_only_other_images_are_refused(read):
-    with pytest.raises(VisionError, match="image_id 7, which the ground truth does not list"):
+    with pytest.raises(VisionError, match=r"file_name that the ground truth does not: \['other"):
         read({"images": [{"id": 7, "file_name": "other.jpg"}], "annotations": [FOUND]})
 
 
