@@ -18,7 +18,7 @@
 #
 # You will build a *multi-layer perceptron* (MLP) in NumPy, with every derivative written by hand.
 # Then you will run the network that beginners usually write first, and repair it one change at a
-# time. The notebook runs in about a minute and a half on two CPU cores.
+# time. The notebook runs in about a minute on two CPU cores.
 
 # %%
 import numpy as np

@@ -1,6 +1,10 @@
+import json
+from pathlib import Path
+
 import pytest
 import torch
 
+from helpers import api
 from helpers.errors import VisionError
 from helpers.inference.checkpoint import load_checkpoint
 
@@ -43,3 +47,13 @@ def test_a_newer_format_and_missing_parts(trained_run, tmp_path, change, message
     torch.save(torch.load(trained_run.best, weights_only=True) | change, tmp_path / "odd.pt")
     with pytest.raises(VisionError, match=message):
         load_checkpoint(tmp_path / "odd.pt", CPU)
+
+
+def test_a_stored_format_1_checkpoint_still_predicts_the_same(monkeypatch):
+    monkeypatch.setenv("VISION_PRECISION", "float32")
+    folder = Path(__file__).with_name("format_1")
+    flags = {"images": folder / "scene.png", "conf_threshold": 0.1, "device": "cpu"}
+    found = api.predict(checkpoint=folder / "last.pt", **flags).detections
+    rows = [[row["class_id"], row["score"], *row["box"]] for row in found]
+    expected = json.loads((folder / "predictions.json").read_text())
+    torch.testing.assert_close(rows, expected, atol=0.02, rtol=0)
