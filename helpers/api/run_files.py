@@ -12,12 +12,10 @@ from helpers.api.reports import detector_report
 from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
-from helpers.inference.detect import detect
-from helpers.metrics import mean_average_precision
 from helpers.options import DRAWING_CONFIDENCE, NMS_IOU, SCORING_CONFIDENCE
 from helpers.runtime.device import device_of
 from helpers.runtime.files import write_json
-from helpers.training.detection import DetectionTask
+from helpers.training.detection import DetectionTask, detect_and_score
 from helpers.training.loop import Epoch, Trainer
 from helpers.training.recipes import Recipe
 
@@ -75,9 +73,7 @@ class RunFiles:
     def finish(self, history: list[Epoch], device: torch.device) -> tuple[Detector, dict[str, Any]]:
         """Score and draw best.pt. Returns its detector and its metrics."""
         best, val = load_checkpoint(self.best, device), self.task.val
-        found = detect(best.detector, val.images, SCORING_CONFIDENCE)
-        voc = mean_average_precision(found, val.truth, val.class_names)
-        coco = mean_average_precision(found, val.truth, val.class_names, "coco")
+        found, voc, coco = detect_and_score(best.detector, val)
         split = "train" if self.recipe.overfit else "val"
         metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, NMS_IOU)
         metrics |= {"map50_95": coco.map50_95, "map50_95_protocol": coco.protocol}

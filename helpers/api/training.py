@@ -10,11 +10,12 @@ from helpers.api.folders import output_folder, refuse_to_overwrite
 from helpers.api.progress import ConsoleWatcher
 from helpers.api.run_files import RUN_FILES, RunFiles
 from helpers.datasets.catalogue import load_splits
-from helpers.detector import Detector, DetectorSpec
+from helpers.datasets.labelled import LabelledImages
+from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.architectures import build_detector
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
-from helpers.options import TrainOptions, flag
+from helpers.options import Split, TrainOptions, flag
 from helpers.runtime.device import choose_device, describe
 from helpers.training.detection import DetectionTask
 from helpers.training.loop import Epoch, Trainer, Watcher
@@ -56,7 +57,12 @@ def train(watcher: Watcher | None = None, **flags: Any) -> Run:
 def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFiles]:
     refuse_to_overwrite(options.output_dir, RUN_FILES, options.overwrite)
     recipe, spec = plan(options)
-    task = _task(recipe, spec, device)
+    with torch.device("meta"):  # costs nothing, and finds a bad size before any data is made
+        build_detector(replace(spec, class_names=("any",)), torch.device("meta"))
+    train, val = _train_and_val(recipe, spec.image_size)
+    torch.manual_seed(recipe.seed)
+    detector = build_detector(replace(spec, class_names=train.class_names), device)
+    task = _task(detector, train, val, recipe)
     trainer = Trainer(task, recipe.schedule())
     files = RunFiles(output_folder(options.output_dir, "train"), task, recipe)
     files.clear()  # only now that nothing is left to go wrong with the flags or the data
@@ -76,7 +82,8 @@ def _resume(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFi
     if is_moving:
         refuse_to_overwrite(folder, RUN_FILES, options.overwrite)
 
-    task = replace(_task(recipe, saved.detector.spec, device), model=saved.detector)
+    train, val = _train_and_val(recipe, saved.detector.spec.image_size)
+    task = _task(saved.detector, train, val, recipe)
     require(
         torch.equal(task.train.hashes, saved.training_hashes),
         f"The training images are not those that {path} was trained on. Check --root.",
@@ -105,14 +112,16 @@ def _resumed_recipe(options: TrainOptions, saved: Checkpoint) -> Recipe:
     return replace(recipe, epochs=epochs, root=root)
 
 
-def _task(recipe: Recipe, spec: DetectorSpec, device: torch.device) -> DetectionTask:
-    with torch.device("meta"):  # costs nothing, and finds a bad size before any data is made
-        build_detector(replace(spec, class_names=("any",)), torch.device("meta"))
-    sizes: dict[Any, int] = {"train": recipe.train_size, "val": recipe.val_size}
-    splits = load_splits(recipe.dataset, sizes, spec.image_size, recipe.root_path)
-    train, val = splits["train"], splits["train" if recipe.overfit else "val"]
-    torch.manual_seed(recipe.seed)
-    detector = build_detector(replace(spec, class_names=train.class_names), device)
+def _train_and_val(recipe: Recipe, image_size: int) -> tuple[LabelledImages, LabelledImages]:
+    scored: Split = "train" if recipe.overfit else "val"
+    sizes: dict[Split, int] = {scored: recipe.val_size, "train": recipe.train_size}
+    splits = load_splits(recipe.dataset, sizes, image_size, recipe.root_path)
+    return splits["train"], splits[scored]
+
+
+def _task(
+    detector: Detector, train: LabelledImages, val: LabelledImages, recipe: Recipe
+) -> DetectionTask:
     flip = recipe.flip or train.can_mirror
     return DetectionTask(detector, train, val, augment=not recipe.no_augment, flip=flip)
 

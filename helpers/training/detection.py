@@ -4,14 +4,22 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from helpers.boxes import Detections
 from helpers.datasets.augment import augment
 from helpers.datasets.labelled import LabelledImages
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector
 from helpers.inference.detect import detect
-from helpers.metrics import mean_average_precision
+from helpers.metrics import Score, mean_average_precision
 from helpers.options import SCORING_CONFIDENCE
 from helpers.runtime.device import device_of, run_network
+
+
+def detect_and_score(detector: Detector, val: LabelledImages) -> tuple[Detections, Score, Score]:
+    """The detections, and their scores by the VOC and the COCO protocol."""
+    found = detect(detector, val.images, SCORING_CONFIDENCE)
+    voc = mean_average_precision(found, val.truth, val.class_names)
+    return found, voc, mean_average_precision(found, val.truth, val.class_names, "coco")
 
 
 @dataclass
@@ -33,7 +41,5 @@ class DetectionTask:
         return self.model.loss(run_network(self.model, as_colour(images)), truth)
 
     def validate(self) -> dict[str, float]:
-        found = detect(self.model, self.val.images, SCORING_CONFIDENCE)
-        voc = mean_average_precision(found, self.val.truth, self.val.class_names)
-        coco = mean_average_precision(found, self.val.truth, self.val.class_names, "coco")
+        _, voc, coco = detect_and_score(self.model, self.val)
         return {"map50": voc.map50, "map50_95": coco.map50_95 or 0.0}
