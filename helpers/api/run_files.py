@@ -51,13 +51,18 @@ class RunFiles:
 
     def take_over(self, source: Path, trainer: Trainer) -> None:
         """Go on from a restored trainer, whose best epoch so far lies in the `source` folder."""
+        earlier_best = None
         if trainer.history and best_epoch(trainer.history) < len(trainer.history):
             require(
                 (source / "best.pt").is_file(),
                 f"This run's best epoch was {best_epoch(trainer.history)}, but there is no "
                 f"best.pt in {source}. Put it beside last.pt.",
             )
-            load_checkpoint(source / "best.pt", device_of(self.task.model)).save(self.best)
+            earlier_best = load_checkpoint(source / "best.pt", device_of(self.task.model))
+        if not self.folder.samefile(source):
+            self.clear()  # only now that nothing is left to refuse
+            if earlier_best:
+                earlier_best.save(self.best)
         self.record_epoch(trainer)
 
     def record_epoch(self, trainer: Trainer) -> None:

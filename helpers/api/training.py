@@ -78,8 +78,7 @@ def _resume(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFi
     assert saved.trainer
     recipe = _resumed_recipe(options, saved)
     folder = options.output_dir or path.parent
-    is_moving = folder.resolve() != path.parent.resolve()
-    if is_moving:
+    if folder.resolve() != path.parent.resolve():
         refuse_to_overwrite(folder, RUN_FILES, options.overwrite)
 
     train, val = _train_and_val(recipe, saved.detector.spec.image_size)
@@ -91,8 +90,6 @@ def _resume(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFi
     trainer = Trainer(task, recipe.schedule())
     trainer.restore(saved.trainer)
     files = RunFiles(output_folder(folder, "train"), task, recipe)
-    if is_moving:
-        files.clear()
     files.take_over(path.parent, trainer)
     return trainer, files
 

@@ -139,3 +139,14 @@ def test_flips_belong_to_the_dataset(tiny, monkeypatch, flags, flips):
     monkeypatch.setattr("helpers.training.detection.augment", spy)
     api.train(Watcher(), root=mnist_stand_in(), **tiny | flags)
     assert seen == flips
+
+
+def test_a_refused_resume_leaves_the_folder_that_it_would_have_replaced(tiny, monkeypatch):
+    scores = iter([0.9, 0.1] * 2)
+    monkeypatch.setattr(DetectionTask, "validate", lambda _: {"map50": next(scores), "map50_95": 0})
+    source, target = (api.train(Watcher(), **tiny) for _ in range(2))
+    source.best.unlink()
+    before = contents(target.folder)
+    with pytest.raises(VisionError, match="Put it beside"):
+        api.train(resume=source.folder, output_dir=target.folder, overwrite=True)
+    assert contents(target.folder) == before
