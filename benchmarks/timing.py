@@ -22,10 +22,10 @@ def interleaved_medians(
     return dict(zip(rivals, map(median, zip(*times, strict=True)), strict=True))
 
 
-def vision(*arguments: object) -> float:
+def vision(*arguments: object, check: bool = True) -> float:
     """Seconds for a whole command, from starting Python to its exit."""
     command = [Path(sys.executable).with_name("vision"), *map(str, arguments)]
-    return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+    return seconds(lambda: subprocess.run(command, check=check, stdout=subprocess.DEVNULL))
 
 
 def header(*names: str) -> None:

@@ -1,5 +1,6 @@
 """The `vision` command and its `yolov1-*` names."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -7,25 +8,28 @@ from typing import Annotated, Any
 import tyro
 
 from helpers.errors import VisionError
-from helpers.options import EvaluateOptions, PredictOptions, TrainOptions
+from helpers.options import AuditOptions, EvaluateOptions, PredictOptions, TrainOptions
 
-Options = TrainOptions | EvaluateOptions | PredictOptions
+Options = TrainOptions | EvaluateOptions | PredictOptions | AuditOptions
 Command = (
     Annotated[TrainOptions, tyro.conf.subcommand("train")]
     | Annotated[EvaluateOptions, tyro.conf.subcommand("evaluate")]
     | Annotated[PredictOptions, tyro.conf.subcommand("predict")]
+    | Annotated[AuditOptions, tyro.conf.subcommand("audit")]
 )
-INTERRUPTED = 130
+UNREADABLE, INTERRUPTED = 2, 130  # for an audit, 1 would mean that it found leaks
 
 
 def main(arguments: Sequence[str] | None = None, command: Any = Command) -> int:
     """Returns the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a class's name may not fit the console
+        sys.stdout.reconfigure(errors="backslashreplace")
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     try:
         return _run(tyro.cli(command, args=arguments, config=config))
     except (VisionError, OSError, MemoryError) as error:
         print(f"error: {error}", file=sys.stderr)
-        return 1
+        return UNREADABLE if (arguments or sys.argv[1:])[:1] == ["audit"] else 1
     except KeyboardInterrupt as interrupt:
         print(f"Interrupted. {interrupt}", file=sys.stderr)
         return INTERRUPTED
@@ -53,11 +57,15 @@ def _run(options: Options) -> int:
         print(f"Epoch {run.metrics['epoch']} was the best: {run.best}")
     elif isinstance(options, EvaluateOptions):
         print(report_text(api.evaluate(**vars(options))))
+    elif isinstance(options, AuditOptions):
+        audit = api.audit(**vars(options))
+        print(audit.summary(), f"The page: {audit.html}", sep="\n")
+        if audit.split_folder:
+            print(f"A split without leaks: train with --split-dir {audit.split_folder}")
+        return audit.status
     else:
         result = api.predict(**vars(options))
-        print(
-            f"{len(result.detections):,} objects in {len(result.drawn):,} images: {result.folder}"
-        )
+        print(f"{len(result.detections):,} objects in {result.count:,} images: {result.folder}")
         if result.unreadable:
             raise VisionError("\n".join(result.unreadable))
     return 0

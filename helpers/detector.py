@@ -22,6 +22,7 @@ class DetectorSpec:
     grid_size: int = 7
     num_boxes: int = 2
     confidence_target: ConfidenceTarget = "one"
+    dilations: tuple[int, ...] = ()  # of the extra layers that widen what `fast` sees
 
 
 class Detector(nn.Module, ABC):

@@ -6,15 +6,18 @@ Nothing here imports torch, so `--help` and a mistyped flag answer at once.
 import math
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
+
+import tyro
 
 from helpers.errors import require
 
 Architecture = Literal["fast", "small", "yolov1"]
 ConfidenceTarget = Literal["one", "iou"]
-DatasetName = Literal["shapes", "mnist"]
+DatasetName = Literal["shapes", "mnist", "voc", "yolo", "coco"]
 Protocol = Literal["voc", "voc07", "coco"]
 Split = Literal["train", "val", "test"]
+VocYear = Literal["2007", "2012", "2007+2012"]
 
 DRAWING_CONFIDENCE = 0.25
 SCORING_CONFIDENCE = 0.001  # low, because mAP needs the whole precision-recall curve
@@ -26,14 +29,27 @@ _CHOICES = {
     "dataset": DatasetName,
     "protocol": Protocol,
     "split": Split,
+    "voc_year": VocYear,
 }
 _COUNTS = {"batch_size", "epochs", "grid_size", "hidden", "image_size", "num_boxes", "overfit"}
 _COUNTS |= {"test_size", "train_size", "val_size"}
 _PATHS = {"checkpoint", "detections", "ground_truth", "output_dir", "report", "resume", "root"}
+_PATHS |= {
+    "html",
+    "images_dir",
+    "json",
+    "labels_dir",
+    "split_dir",
+    "video",
+    "weights",
+    "write_split",
+}
 _RANGES = {
     "conf_threshold": ("from 0 to 1", lambda value: 0 <= value <= 1),
     "nms_iou": ("from 0 to 1", lambda value: 0 <= value <= 1),
     "dropout": ("from 0 to below 1", lambda value: 0 <= value < 1),
+    "val_fraction": ("above 0 and below 1", lambda value: 0 < value < 1),
+    "camera": ("from 0 up, whole", lambda value: isinstance(value, int) and value >= 0),
     "lr": ("above 0", lambda value: 0 < value < math.inf),
     "width": ("above 0", lambda value: 0 < value < math.inf),
     "seed": ("from 0 to 4294967295", lambda value: isinstance(value, int) and 0 <= value < 2**32),
@@ -53,6 +69,7 @@ class _Options:
             if name in _PATHS:
                 setattr(self, name, Path(value).expanduser())
             elif name in _CHOICES:
+                setattr(self, name, value := str(value))  # a year may come as a number
                 choices = get_args(_CHOICES[name])
                 wanted = "one of " + ", ".join(choices)
                 require(value in choices, f"{flag(name)} must be {wanted}, not {value!r}.")
@@ -68,13 +85,44 @@ class _Options:
 
 
 @dataclass(kw_only=True)
-class TrainOptions(_Options):
-    """Train a detector. What you leave out is chosen for the dataset and the architecture."""
+class DatasetOptions(_Options):
+    """How to read a folder of photos and labels."""
 
     dataset: DatasetName | None = None
-    """Generated shapes (the default), or scenes of MNIST digits."""
+    """The format of the root, which is otherwise found; or generated shapes, or MNIST scenes."""
+    images_dir: Path | None = None
+    """The folder of images, if it is not found: a path from the root, or a full one."""
+    labels_dir: Path | None = None
+    """The folder of labels, if it is not found: a path from the root, or a full one."""
+    classes: list[str] | None = None
+    """The class names in the order of their ids, or one file that holds them."""
+    split_dir: Path | None = None
+    """A folder with train.txt, val.txt and test.txt, to use instead of the dataset's splits."""
+    group_by: str | None = None
+    """A regular expression whose match in a file's name says which recording it is from, or off."""
+    backgrounds: bool = False
+    """Images without a label file show no object, however many they are."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.classes is not None:
+            self.classes = [str(name) for name in _as_list(self.classes)]
+
+
+@dataclass(kw_only=True)
+class _ReadingOptions(DatasetOptions):
     root: Path | None = None
-    """The folder that holds MNIST, or to download it to. By default, the data folder."""
+    """Your dataset's folder, data.yaml or COCO file. For MNIST and official VOC, where they lie."""
+    voc_year: VocYear | None = None
+    """Use official PASCAL VOC, and download it if it is missing."""
+    skip_bad: bool = False
+    """Go on without the images that have a problem."""
+
+
+@dataclass(kw_only=True)
+class TrainOptions(_ReadingOptions):
+    """Train a detector. What you leave out is chosen for the dataset and the architecture."""
+
     arch: Architecture | None = None
     """The network: fast (the default) has a convolutional head; yolov1 is the paper's."""
     width: float | None = None
@@ -92,9 +140,11 @@ class TrainOptions(_Options):
     confidence_target: ConfidenceTarget | None = None
     """What a responsible box's confidence learns: one (the default), or its IoU as in the paper."""
     train_size: int | None = None
-    """Training scenes."""
+    """Use this many training images."""
     val_size: int | None = None
-    """Validation scenes, which choose best.pt."""
+    """Use this many validation images, which choose best.pt."""
+    val_fraction: float | None = None
+    """Split the training and validation photos anew. Without a given split, 0.2 is held out."""
     epochs: int | None = None
     """Passes over the training images."""
     batch_size: int | None = None
@@ -106,11 +156,13 @@ class TrainOptions(_Options):
     no_augment: bool = False
     """Train on the images exactly as they are."""
     flip: bool = False
-    """Mirror images at random even where a mirror changes their meaning, as with digits."""
+    """Mirror images at random. Leave it out where that changes their meaning: signs, text."""
     overfit: int | None = None
     """Memorise this many images and score on those same ones, to check the pipeline."""
     device: str | None = None
     """cpu, cuda, cuda:1 or mps. By default, a GPU if there is one."""
+    weights: Path | None = None
+    """A checkpoint to fine-tune from. It may have other classes."""
     resume: Path | None = None
     """A run's last.pt, or its folder, to go on from. Add --epochs to extend the run."""
     output_dir: Path | None = None
@@ -120,21 +172,17 @@ class TrainOptions(_Options):
 
 
 @dataclass(kw_only=True)
-class EvaluateOptions(_Options):
-    """Score a checkpoint on held-out images, or a COCO-format file of detections."""
+class EvaluateOptions(_ReadingOptions):
+    """Score a checkpoint, by default on its run's validation images, or a file of detections."""
 
     checkpoint: Path | None = None
     """The best.pt or last.pt to score."""
-    dataset: DatasetName | None = None
-    """By default, the dataset that the checkpoint was trained on."""
-    root: Path | None = None
-    """The folder that holds MNIST. By default, the one used for training."""
     split: Split | None = None
     """val (the default) chose the checkpoint; test is for the figure that you report."""
     val_size: int | None = None
-    """Validation scenes. By default, as many as in training."""
+    """Use this many validation images. By default, as many as in training."""
     test_size: int | None = None
-    """Test scenes; 1,000 by default."""
+    """Use this many test images. By default, all photos or 1,000 scenes."""
     detections: Path | None = None
     """Detections in COCO's JSON format, instead of a checkpoint."""
     ground_truth: Path | None = None
@@ -149,16 +197,30 @@ class EvaluateOptions(_Options):
     """cpu, cuda, cuda:1 or mps. By default, a GPU if there is one."""
     report: Path | None = None
     """Write the figures to this JSON file."""
+    output_dir: Path | None = None
+    """Where to draw the error analysis. For a checkpoint, by default a new folder in runs/."""
+    no_plots: bool = False
+    """Draw nothing."""
+    overwrite: bool = False
+    """Replace the error analysis that --output-dir holds."""
 
 
 @dataclass(kw_only=True)
 class PredictOptions(_Options):
-    """Find objects in images. Writes a drawn copy of each, and detections.json."""
+    """Find objects in images or video. Writes a drawn copy of each, and detections.json."""
 
     checkpoint: Path
     """The best.pt or last.pt to use."""
-    images: list[Path]
+    images: list[Path] | None = None
     """Image files, or folders to search."""
+    video: Path | None = None
+    """A video file."""
+    camera: int | None = None
+    """A webcam's number, usually 0. Shows a window until you press q."""
+    save_labels: bool = False
+    """Also write the boxes as YOLO labels. No label file is ever replaced."""
+    no_draw: bool = False
+    """Write no drawn copies."""
     conf_threshold: float = DRAWING_CONFIDENCE
     """Drop boxes that score less."""
     nms_iou: float = NMS_IOU
@@ -172,5 +234,31 @@ class PredictOptions(_Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        named = [self.images] if isinstance(self.images, str | Path) else self.images
-        self.images = [Path(path).expanduser() for path in named]
+        given = [name for name in ("images", "video", "camera") if getattr(self, name) is not None]
+        require(len(given) == 1, "Give one of --images, --video and --camera.")
+        require(
+            self.images is not None or not self.save_labels,
+            "--save-labels writes a file for each image, so it needs --images.",
+        )
+        if self.images is not None:
+            self.images = [Path(path).expanduser() for path in _as_list(self.images)]
+
+
+@dataclass(kw_only=True)
+class AuditOptions(DatasetOptions):
+    """Check a dataset for problems and leaks. Exit status: 0 clean, 1 leaking, 2 unreadable."""
+
+    root: Annotated[Path, tyro.conf.Positional]
+    """The dataset's folder, data.yaml or COCO file."""
+    json: Path | None = None
+    """Where to write the findings. By default, in a new numbered folder in runs/."""
+    html: Path | None = None
+    """Where to write the page. By default, beside the JSON file."""
+    write_split: Path | None = None
+    """Write a split without leaks to this folder, as list files for --split-dir."""
+    val_fraction: float | None = None
+    """The share of validation images in that split. By default, as given, or else 0.2."""
+
+
+def _as_list(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | Path) else list(value)

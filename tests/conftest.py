@@ -23,6 +23,7 @@ def _isolated(monkeypatch, tmp_path):
     """No test reaches a real host, or writes to the reader's data and runs."""
     monkeypatch.setenv("VISION_OFFLINE", "1")
     monkeypatch.setenv("VISION_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("VISION_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("VISION_RUNS", str(tmp_path / "runs"))
     monkeypatch.delenv("VISION_PROFILE", raising=False)
 

@@ -1,49 +1,50 @@
-"""`vision evaluate`: score a checkpoint, or a file of detections."""
+"""`vision evaluate`: score a checkpoint, or a file of detections, and show where it errs."""
 
-import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from helpers.api.reports import Report, detector_report, score_report
-from helpers.datasets.catalogue import load_splits
+from helpers import plots
+from helpers.api.folders import holds_only, output_folder, refuse_inside, refuse_to_overwrite
+from helpers.api.reports import Report, as_given_report, detector_report, score_report
+from helpers.api.scored_images import images_to_score
+from helpers.boxes import Detections
 from helpers.datasets.coco_files import read_coco_pair
+from helpers.datasets.labelled import LabelledImages
 from helpers.errors import require
 from helpers.inference.checkpoint import load_checkpoint
-from helpers.inference.detect import detect
+from helpers.inference.detect import detect_in
 from helpers.metrics import mean_average_precision
+from helpers.metrics.mistakes import Mistakes, find_mistakes
+from helpers.metrics.voc import class_curves
 from helpers.options import EvaluateOptions, flag
 from helpers.runtime.device import choose_device
 from helpers.runtime.files import write_json
-from helpers.training.recipes import VAL_SIZE, Recipe
 
-TEST_SIZE = 1_000
 FILE_FLAGS = {"detections", "ground_truth", "protocol", "report"}
+FILE_FLAGS |= {"output_dir", "overwrite", "no_plots"}
+FIGURES = ("precision_recall.png", "confusion.png", "false_alarms.png", "misses.png")
+METRICS_FILE = "metrics.json"
 
 
 def evaluate(**flags: Any) -> Report:
     """The figures that `report` would hold. The keywords are the fields of `EvaluateOptions`."""
     options = EvaluateOptions(**flags)
-    if options.report and options.report.exists():
-        require(
-            _is_replaceable(options.report),
-            f"--report {options.report} exists and is not a report. Choose another name.",
-        )
+    require(
+        not options.report or holds_only(options.report, b'"per_class_ap"'),
+        f"--report {options.report} exists and is not a report. Choose another name.",
+    )
+    require(
+        not (options.no_plots and options.output_dir), "--no-plots has no use for --output-dir."
+    )
+    refuse_to_overwrite(options.output_dir, [*FIGURES, METRICS_FILE], options.overwrite)
     is_from_files = options.detections or options.ground_truth or not options.checkpoint
     report = _score_files(options) if is_from_files else _score_checkpoint(options)
+    if "figures" in report:
+        write_json(Path(report["figures"], METRICS_FILE), report)
     if options.report:
         write_json(options.report, report)
     return report
-
-
-def _is_replaceable(path: Path) -> bool:
-    """Only an empty file or an earlier report is: never a checkpoint or somebody's labels."""
-    try:
-        content = path.read_bytes()
-        return not content or "per_class_ap" in json.loads(content)
-    except (OSError, ValueError, TypeError):
-        return False
 
 
 def _score_files(options: EvaluateOptions) -> Report:
@@ -56,37 +57,55 @@ def _score_files(options: EvaluateOptions) -> Report:
     require(not unused, f"--detections are scored as they are, without {', '.join(unused)}.")
     pair = read_coco_pair(options.detections, options.ground_truth)
     score = mean_average_precision(pair.found, pair.truth, pair.class_names, options.protocol)
-    thresholds = {"conf_threshold": None, "nms_iou": None}  # the file's author applied them
-    return thresholds | score_report(score, options.ground_truth.name, pair.num_images)
+    report: Report = {"conf_threshold": None, "nms_iou": None}  # the file's author applied them
+    report |= score_report(score, options.ground_truth.name, pair.num_images)
+    if options.output_dir:
+        mistakes = find_mistakes(pair.found, pair.truth, len(pair.class_names))
+        folder = output_folder(options.output_dir, "evaluate")
+        _draw_charts(folder, pair.found, pair.truth, pair.class_names, mistakes, "real")
+        report |= _mistakes_report(mistakes) | {"figures": str(folder)}
+    return report
 
 
 def _score_checkpoint(options: EvaluateOptions) -> Report:
     assert options.checkpoint
     checkpoint = load_checkpoint(options.checkpoint, choose_device(options.device))
-    recipe, spec = Recipe(**checkpoint.recipe), checkpoint.detector.spec
-    dataset = options.dataset or recipe.dataset
-    split = options.split or ("test" if options.test_size else "val")
-    for name in ("val", "test"):
-        unused = split != name and getattr(options, f"{name}_size")
-        require(not unused, f"--{name}-size has no effect on --split {split}.")
-    count = {
-        "train": recipe.train_size,
-        "val": options.val_size or (VAL_SIZE[dataset] if recipe.overfit else recipe.val_size),
-        "test": options.test_size or TEST_SIZE,
-    }[split]
-    root = options.root or recipe.root_path
-    images = load_splits(dataset, {split: count}, spec.image_size, root)[split]
-    require(
-        images.class_names == spec.class_names,
-        f"{options.checkpoint} knows the classes {', '.join(spec.class_names)}, but "
-        f"{dataset} has {', '.join(images.class_names)}.",
-    )
-    if split != "train":
-        images = images[~torch.isin(images.hashes, checkpoint.training_hashes)]
-        require(len(images), f"The checkpoint was trained on every one of these {split} images.")
-
-    thresholds = options.conf_threshold, options.nms_iou
-    found = detect(checkpoint.detector, images.images, *thresholds)
+    scored = images_to_score(options, checkpoint)
+    refuse_inside(scored.root, options.report, options.output_dir)
+    images, thresholds = scored.held_out.images, (options.conf_threshold, options.nms_iou)
+    found = detect_in(checkpoint.detector, images, *thresholds)
     score = mean_average_precision(found, images.truth, images.class_names, options.protocol)
-    report = detector_report(score, checkpoint, images, split, *thresholds)
-    return report | {"training_images_left_out": count - len(images)}
+    mistakes = find_mistakes(found, images.truth, len(images.class_names))
+
+    report = detector_report(score, checkpoint, images, scored.split, *thresholds)
+    report |= {"training_images_left_out": scored.left_out, "repairs": scored.notes}
+    report |= as_given_report(checkpoint.detector, scored.held_out, options.protocol, *thresholds)
+    report |= _mistakes_report(mistakes)
+    if not options.no_plots:
+        folder = output_folder(options.output_dir, "evaluate", scored.root)
+        _draw_charts(folder, found, images.truth, images.class_names, mistakes, report["data"])
+        _draw_galleries(folder, images, mistakes, report["data"])
+        report["figures"] = str(folder)
+    return report
+
+
+def _mistakes_report(mistakes: Mistakes) -> Report:
+    return {"best_f1": asdict(mistakes.best_f1), "confusion": mistakes.confusion.tolist()}
+
+
+def _draw_charts(
+    folder: Path,
+    found: Detections,
+    truth: Detections,
+    names: tuple[str, ...],
+    mistakes: Mistakes,
+    data: str,
+) -> None:
+    curves = class_curves(found, truth, len(names))
+    plots.save(plots.curve_grid(curves, names), folder / FIGURES[0], data)
+    plots.save(plots.detection_confusion(mistakes, names), folder / FIGURES[1], data)
+
+
+def _draw_galleries(folder: Path, images: LabelledImages, mistakes: Mistakes, data: str) -> None:
+    plots.save(plots.false_alarms(images, mistakes), folder / FIGURES[2], data)
+    plots.save(plots.misses(images, mistakes), folder / FIGURES[3], data)

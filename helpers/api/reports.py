@@ -4,9 +4,13 @@ from dataclasses import asdict
 from typing import Any
 
 from helpers.datasets.labelled import LabelledImages
+from helpers.detector import Detector
 from helpers.inference.checkpoint import Checkpoint
-from helpers.metrics import Score
+from helpers.inference.detect import detect_in
+from helpers.metrics import Score, mean_average_precision
 from helpers.metrics.coco import STAT_NAMES
+from helpers.options import Protocol
+from helpers.training.data import HeldOut
 
 Report = dict[str, Any]
 
@@ -30,6 +34,20 @@ def detector_report(
     return source | thresholds | score_report(score, split, len(images))
 
 
+def as_given_report(
+    detector: Detector, held_out: HeldOut, protocol: Protocol, conf_threshold: float, nms_iou: float
+) -> Report:
+    """If the split leaks, the figure that it gives with the leaks left in."""
+    if not (images := held_out.as_given):
+        return {}
+    found = detect_in(detector, images, conf_threshold, nms_iou)
+    score, coco = (
+        mean_average_precision(found, images.truth, images.class_names, each)
+        for each in (protocol, "coco")
+    )
+    return {"as_given": {"images": len(images), "map50": score.map50, "map50_95": coco.map50_95}}
+
+
 def report_text(report: Report) -> str:
     mark = " [stand-in data]" if report.get("data") == "stand-in" else ""
     width = max(map(len, ["class", *report["per_class_ap"]]))
@@ -40,10 +58,23 @@ def report_text(report: Report) -> str:
         stats = ["n/a" if value < 0 else f"{value:.3f}" for value in report["stats"]]
         lines += ["".join(f"{cell:<7}" for cell in row).rstrip() for row in (STAT_NAMES, stats)]
     if skipped := report.get("training_images_left_out"):
-        lines.append(f"Left out {skipped:,} images that the checkpoint was trained on.")
+        lines.append(
+            f"Left out {skipped:,} images that the checkpoint was trained on, or their like."
+        )
+    if point := report.get("best_f1"):
+        lines.append(
+            f"Best F1 {point['f1']:.3f} at --conf-threshold {point['threshold']:.3f}: "
+            f"precision {point['precision']:.3f}, recall {point['recall']:.3f}"
+        )
     strict = f", mAP@0.5:0.95 {report['map50_95']:.4f} (coco)" if "map50_95" in report else ""
     lines.append(
         f"mAP@0.5 {report['map50']:.4f} ({report['protocol']}){strict} "
         f"on {report['images']:,} images of {report['split']}{mark}"
     )
+    if given := report.get("as_given"):
+        lines.append(
+            f"As given, leaks included: {given['map50']:.4f} on {given['images']:,} images"
+        )
+    if "figures" in report:
+        lines.append(f"Curves, confusion and the worst mistakes: {report['figures']}")
     return "\n".join(lines)

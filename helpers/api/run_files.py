@@ -1,20 +1,22 @@
 """The files of a training run."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from helpers import plots
-from helpers.api.reports import detector_report
+from helpers.api.reports import as_given_report, detector_report
+from helpers.datasets.splitting import LIST_FILES
 from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
 from helpers.options import DRAWING_CONFIDENCE, NMS_IOU, SCORING_CONFIDENCE
 from helpers.runtime.device import device_of
 from helpers.runtime.files import write_json
+from helpers.training.data import RunData
 from helpers.training.detection import DetectionTask, detect_and_score
 from helpers.training.loop import Epoch, Trainer
 from helpers.training.recipes import Recipe
@@ -27,6 +29,7 @@ RUN_FILES = (
     "predictions.png",
     "best_metrics.json",
 )
+SPLIT_FOLDER = "split"
 SECONDS_BETWEEN_PLOTS = 10
 IMAGES_SHOWN = 8
 
@@ -37,14 +40,23 @@ def best_epoch(history: list[Epoch]) -> int:
 
 
 class RunFiles:
-    def __init__(self, folder: Path, task: DetectionTask, recipe: Recipe) -> None:
-        self.folder, self.task, self.recipe = folder, task, recipe
+    """`origin` is a checkpoint of this run, which the later ones differ from only by training."""
+
+    def __init__(
+        self, folder: Path, task: DetectionTask, data: RunData, origin: Checkpoint
+    ) -> None:
+        self.folder, self.task, self.data, self.origin = folder, task, data, origin
+        self.recipe = Recipe(**origin.recipe)
         self.best, self.last = folder / "best.pt", folder / "last.pt"
         self.plotted_at = time.monotonic()
 
     def clear(self) -> None:
         for name in RUN_FILES:
             (self.folder / name).unlink(missing_ok=True)
+        lists = self.folder / SPLIT_FOLDER
+        if str(lists.resolve()) != self.recipe.split_dir:  # an earlier run's, and not in use
+            for name in LIST_FILES:
+                (lists / name).unlink(missing_ok=True)
 
     def save_last(self, trainer: Trainer) -> None:
         replace(self._checkpoint(trainer), trainer=trainer.state()).save(self.last)
@@ -82,6 +94,8 @@ class RunFiles:
         split = "train" if self.recipe.overfit else "val"
         metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, NMS_IOU)
         metrics |= {"map50_95": coco.map50_95, "map50_95_protocol": coco.protocol}
+        metrics |= as_given_report(best.detector, self.data.val, "voc", SCORING_CONFIDENCE, NMS_IOU)
+        metrics |= {"repairs": self.data.notes}
         write_json(self.folder / "best_metrics.json", metrics)
 
         confident = found[found.scores >= DRAWING_CONFIDENCE]
@@ -91,8 +105,7 @@ class RunFiles:
         return best.detector, metrics
 
     def _checkpoint(self, trainer: Trainer) -> Checkpoint:
-        train, epoch = self.task.train, len(trainer.history)
-        return Checkpoint(self.task.model, asdict(self.recipe), train.origin, train.hashes, epoch)
+        return replace(self.origin, detector=self.task.model, epoch=len(trainer.history))
 
     def _plot_history(self, history: list[Epoch]) -> None:
         split = "training" if self.recipe.overfit else "validation"

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from helpers.boxes.geometry import area
 
-Column = Tensor | Sequence[Any]
+Column = Tensor | np.ndarray | Sequence[Any]
 
 
 class Detections:

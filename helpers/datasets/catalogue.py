@@ -1,4 +1,4 @@
-"""From a dataset's name to its splits. A new dataset is added here."""
+"""From the name of a built-in task to its scenes. A new task is added here."""
 
 from pathlib import Path
 
@@ -15,7 +15,6 @@ def load_splits(
     dataset: DatasetName, sizes: dict[Split, int], image_size: int, root: Path | None = None
 ) -> dict[Split, LabelledImages]:
     """The first `sizes[split]` images of each split asked for."""
-    require(root is None or root.is_dir(), f"--root {root} is not a folder.")
     require(image_size >= SMALLEST_CANVAS, f"Scenes need --image-size {SMALLEST_CANVAS} or more.")
     if dataset == "shapes":
         return {split: shape_scenes(count, split, image_size) for split, count in sizes.items()}

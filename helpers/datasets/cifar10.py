@@ -14,7 +14,7 @@ from helpers.datasets.examples import Examples, random_split
 from helpers.datasets.labelled import Origin, origin_of
 from helpers.errors import VisionError, require
 from helpers.runtime.files import replacing
-from helpers.runtime.paths import data_folder
+from helpers.runtime.paths import data_folder, root_or_data_folder
 
 ARCHIVE = "cifar-10-binary.tar.gz"
 SOURCES = {  # the first is a faster host, whose archive packs the same six files anew
@@ -59,8 +59,7 @@ class Cifar10:
 
 def load_cifar10(root: Path | None = None) -> Cifar10:
     """Read CIFAR-10 from `root` or the data folder, downloading it if it is not there."""
-    require(root is None or root.is_dir(), f"The root {root} is not a folder.")
-    folder = _find(root or data_folder()) or _fetch(root)
+    folder = _find(root_or_data_folder(root)) or _fetch(root)
     *training, test = (read_batch(folder / name) for name in FILES)
     joined = Examples(*(np.concatenate(parts) for parts in zip(*training, strict=True)))
     return Cifar10(*random_split(joined, VAL_SHARE, SPLIT_SEED), test, folder, origin_of(folder))

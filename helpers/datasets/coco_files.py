@@ -1,6 +1,5 @@
 """A COCO annotation file and a file of detections, as two tables of boxes."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,8 @@ import numpy as np
 import torch
 
 from helpers.boxes import Detections, from_xywh
+from helpers.datasets.exports.coco import category_names
+from helpers.datasets.exports.parsing import read_json
 from helpers.errors import VisionError, require
 
 Rows = list[dict[str, Any]]
@@ -26,7 +27,7 @@ class CocoPair:
 
 def read_coco_pair(detections_path: Path, truth_path: Path) -> CocoPair:
     """Detections may be COCO's list of results, or an annotation file whose rows have scores."""
-    results, annotations = _read_json(detections_path), _read_json(truth_path)
+    results, annotations = read_json(detections_path), read_json(truth_path)
     path = truth_path
     try:
         require(isinstance(annotations, dict), f"{path} is a list, not a COCO annotation file.")
@@ -35,7 +36,7 @@ def read_coco_pair(detections_path: Path, truth_path: Path) -> CocoPair:
         )
         image_ids, class_ids = _number(images, "image", path), _number(categories, "category", path)
         truth = _truth(annotations["annotations"], image_ids, class_ids, path)
-        names = _distinct_names(categories)
+        names = category_names(categories)
 
         path = detections_path
         if isinstance(results, dict):  # it numbers its own images and classes: go by their names
@@ -51,14 +52,6 @@ def read_coco_pair(detections_path: Path, truth_path: Path) -> CocoPair:
     except (TypeError, ValueError, AttributeError) as error:
         raise VisionError(f"{path} is not in COCO's format: {error}.") from error
     return CocoPair(found, truth, names, len(images))
-
-
-def _read_json(path: Path) -> Any:
-    require(path.is_file(), f"There is no file at {path}.")
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise VisionError(f"{path} is not valid JSON: {error}.") from error
 
 
 def _number(rows: Rows, kind: str, path: Path) -> Numbering:
@@ -78,15 +71,6 @@ def _by_name(
     unknown = [name for name in names.values() if name not in indices]
     require(not unknown, f"{path} uses a {key} that the ground truth does not: {unknown[:5]}.")
     return {id_: indices[name] for id_, name in names.items()}
-
-
-def _distinct_names(categories: Rows) -> tuple[str, ...]:
-    names = [str(row.get("name", row["id"])) for row in categories]
-    uses = Counter(names)
-    return tuple(
-        name if uses[name] == 1 else f"{name} (id {row['id']})"
-        for name, row in zip(names, categories, strict=True)
-    )
 
 
 def _truth(rows: Rows, image_ids: Numbering, class_ids: Numbering, path: Path) -> Detections:

@@ -1,4 +1,4 @@
-"""The one dataset type: images held as bytes, and a table of their boxes."""
+"""The one dataset type: images as bytes, in memory or on disk, and a table of their boxes."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -10,8 +10,10 @@ import torch
 from torch import Tensor
 
 from helpers.boxes import Detections
+from helpers.datasets.stored import StoredImages
 
 Origin = Literal["real", "generated", "stand-in"]
+Images = Tensor | StoredImages
 STAND_IN_NOTE = "STAND-IN.txt"
 
 
@@ -22,7 +24,7 @@ def origin_of(folder: Path) -> Origin:
 
 @dataclass(frozen=True, eq=False)
 class LabelledImages:
-    images: Tensor  # (N, C, H, W) bytes; grey images keep one channel, a third of the memory
+    images: Images  # (N, C, H, W) bytes; grey scenes keep one channel
     truth: Detections  # sorted by image
     class_names: tuple[str, ...]
     origin: Origin
@@ -43,13 +45,26 @@ class LabelledImages:
         image_ids = torch.repeat_interleave(counts)
         rows = torch.arange(len(image_ids)) + (starts - counts.cumsum(0) + counts)[image_ids]
         truth = self.truth[rows].replace(image_ids=image_ids)
+        if isinstance(self.images, StoredImages):
+            return replace(self, images=self.images.take(indices), truth=truth)
         # Copying whole rows is several times faster than indexing an image's three dimensions.
         pixels = self.images.permute(0, 2, 3, 1).index_select(0, indices).permute(0, 3, 1, 2)
         return replace(self, images=pixels, truth=truth)
 
+    def name_of(self, index: int) -> str:
+        return (
+            self.images.names[index] if isinstance(self.images, StoredImages) else f"scene {index}"
+        )
+
+    def within_pictures(self, found: Detections) -> Detections:
+        """Detections on these images, cut off where a letterbox's padding begins."""
+        return self.images.letterbox.clip(found) if isinstance(self.images, StoredImages) else found
+
     @cached_property
     def hashes(self) -> Tensor:
-        """(N,) 64 bits of the SHA-256 of each image's pixels: how a checkpoint knows them again."""
+        """(N,) 64 bits of the SHA-256 of each file or scene: how a checkpoint knows them again."""
+        if isinstance(self.images, StoredImages):
+            return self.images.hashes
         pixels = self.images.permute(0, 2, 3, 1).contiguous().numpy()
         digests = (hashlib.sha256(image).digest()[:8] for image in pixels)
         return torch.tensor([int.from_bytes(digest, signed=True) for digest in digests])

@@ -9,7 +9,7 @@ from helpers.datasets.idx import read_idx
 from helpers.datasets.labelled import Origin, origin_of
 from helpers.errors import require
 from helpers.options import Split
-from helpers.runtime.paths import data_folder
+from helpers.runtime.paths import root_or_data_folder
 
 MIRRORS = (
     "https://ossci-datasets.s3.amazonaws.com/mnist/",
@@ -43,8 +43,7 @@ class Mnist:
 
 def load_mnist(root: Path | None = None) -> Mnist:
     """Read MNIST from `root` or the data folder, downloading the files that are missing."""
-    require(root is None or root.is_dir(), f"--root {root} is not a folder.")
-    paths = [_find_or_download(root or data_folder(), name) for name in SHA256]
+    paths = [_find_or_download(root_or_data_folder(root), name) for name in SHA256]
     train, test = _read_pair(*paths[:2]), _read_pair(*paths[2:])
     return Mnist(*train, *test, origin=origin_of(paths[0].parent))
 

@@ -16,3 +16,14 @@ def build_detector(spec: DetectorSpec, device: torch.device) -> Detector:
     except RuntimeError as error:  # torch has no narrower error for a failed allocation on the CPU
         raise VisionError(f"The network cannot be built: {error}") from error
     return detector
+
+
+def copy_weights(source: Detector, target: Detector) -> None:
+    """Start from all of `source` that fits. What depends on the number of classes starts anew."""
+    fresh = target.state_dict()
+    fitting = {
+        name: tensor
+        for name, tensor in source.state_dict().items()
+        if name in fresh and tensor.shape == fresh[name].shape
+    }
+    target.load_state_dict(fresh | fitting)

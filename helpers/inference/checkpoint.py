@@ -1,6 +1,6 @@
 """The checkpoint file: plain tensors and values, so that opening one never runs code."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,11 @@ from helpers.inference.architectures import build_detector
 from helpers.runtime.files import replacing
 
 FORMAT = "vision-from-scratch detector"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks only what has a default here, in the Recipe and in the spec
+
+
+def no_hashes() -> Tensor:
+    return torch.empty(0, dtype=torch.long)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,12 @@ class Checkpoint:
     training_hashes: Tensor  # of every image that it was trained on
     epoch: int
     trainer: dict[str, Any] | None = None  # only in last.pt
+    held_out_hashes: Tensor | None = None  # of its validation images, if the run made the split
+    inherited_hashes: Tensor = field(default_factory=no_hashes)  # what --weights had learned from
+
+    @property
+    def seen_hashes(self) -> Tensor:
+        return torch.cat([self.training_hashes, self.inherited_hashes]).unique()
 
     def save(self, path: Path) -> None:
         content = {"format": FORMAT, "format_version": FORMAT_VERSION} | vars(self)
@@ -47,8 +57,8 @@ def load_checkpoint(path: Path, device: torch.device) -> Checkpoint:
     require(isinstance(content, dict) and content.pop("format", None) == FORMAT, f"{foreign}.")
     version = content.pop("format_version", None)
     require(
-        version == FORMAT_VERSION,
-        f"{path} has checkpoint format {version}, and this release reads format {FORMAT_VERSION}. "
+        version in range(1, FORMAT_VERSION + 1),
+        f"{path} has checkpoint format {version}, and this release reads 1 to {FORMAT_VERSION}. "
         "Upgrade vision-from-scratch.",
     )
     try:

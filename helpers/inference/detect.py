@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from helpers.boxes import Detections, area, nms
+from helpers.datasets.labelled import Images, LabelledImages
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector
 from helpers.options import DRAWING_CONFIDENCE, NMS_IOU
@@ -23,7 +24,7 @@ def raw_output(detector: Detector, images: Tensor) -> Tensor:
     return run_network(detector, as_colour(to_unit_range(images.to(device_of(detector)))))
 
 
-def candidates(detector: Detector, images: Tensor, conf_threshold: float = 0.0) -> Detections:
+def candidates(detector: Detector, images: Images, conf_threshold: float = 0.0) -> Detections:
     """The decoded boxes of any number of images, before NMS, on the CPU."""
     size, tables = batch_size_for(detector), []
     for start in range(0, len(images), size):
@@ -35,10 +36,17 @@ def candidates(detector: Detector, images: Tensor, conf_threshold: float = 0.0) 
 
 def detect(
     detector: Detector,
-    images: Tensor,
+    images: Images,
     conf_threshold: float = DRAWING_CONFIDENCE,
     nms_iou: float = NMS_IOU,
 ) -> Detections:
     """Network, decoding and NMS, for images (N, 1 or 3, image_size, image_size) of bytes."""
     found = candidates(detector, images, conf_threshold)
     return nms(found[area(found.boxes) > 0], nms_iou)
+
+
+def detect_in(
+    detector: Detector, images: LabelledImages, conf_threshold: float, nms_iou: float = NMS_IOU
+) -> Detections:
+    """Detections to score against `images.truth`."""
+    return images.within_pictures(detect(detector, images.images, conf_threshold, nms_iou))

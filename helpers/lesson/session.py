@@ -128,7 +128,8 @@ class Lesson:
 
     def train(self, name: str, quiet: bool = False, **flags: Any) -> api.Run:
         """`vision train` with live curves, into a subfolder that each rerun replaces."""
-        defaults = {"seed": self.seed, "root": self.root, "output_dir": self.folder / name}
+        root = None if flags.get("dataset") == "shapes" else self.root
+        defaults = {"seed": self.seed, "root": root, "output_dir": self.folder / name}
         return api.train(
             self.watcher(quiet), overwrite="output_dir" not in flags, **defaults | flags
         )

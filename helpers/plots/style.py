@@ -1,6 +1,7 @@
 """The one look of all figures, and turning them into PNG."""
 
 import io
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,11 @@ def class_colour(class_id: int) -> str:
     return BOX_COLOURS[class_id % len(BOX_COLOURS)]
 
 
+def short(text: str, length: int) -> str:
+    """A name that fits its place, with its two ends kept."""
+    return text if len(text) <= length else f"{text[: length - 7]}…{text[-6:]}"
+
+
 def panels(columns: int, width: float, height: float, rows: int = 1) -> tuple[Figure, list[Axes]]:
     """A figure of that size in inches, laid out to fit its labels."""
     figure = Figure(figsize=(width, height), layout="constrained")
@@ -63,7 +69,9 @@ def to_png(figure: Figure, data: str = "real") -> bytes:
         box = {"facecolor": YELLOW, "edgecolor": INK, "pad": 2}
         figure.text(0.995, 0.99, "stand-in data", ha="right", va="top", size=9, bbox=box)
     canvas, png = FigureCanvasAgg(figure), io.BytesIO()
-    canvas.draw()
+    with warnings.catch_warnings():  # a class may be named in a script that the font lacks
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     pixels.convert("RGB").save(png, "png", compress_level=3)
     return png.getvalue()

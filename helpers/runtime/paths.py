@@ -4,6 +4,12 @@ import itertools
 import os
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
+from helpers.errors import require
+
+DISTRIBUTION = "vision-from-scratch"
+
 
 def checkout() -> Path | None:
     """The repository that this package runs from, or None when it is installed from a wheel."""
@@ -17,9 +23,19 @@ def data_folder() -> Path:
         return Path(named).expanduser()
     if root := checkout():
         return root / "data"
-    import pooch  # slow to import, and rarely needed
+    return user_cache_path(DISTRIBUTION)
 
-    return Path(pooch.os_cache("vision-from-scratch"))
+
+def root_or_data_folder(root: Path | None) -> Path:
+    require(root is None or root.is_dir(), f"The root {root} is not a folder.")
+    return root or data_folder()
+
+
+def cache_folder() -> Path:
+    """`VISION_CACHE`, else a folder in the user's cache. All that is in it can be made again."""
+    return Path(
+        os.environ.get("VISION_CACHE") or user_cache_path(DISTRIBUTION) / "cache"
+    ).expanduser()
 
 
 def runs_folder(beside: Path = Path()) -> Path:

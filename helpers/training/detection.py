@@ -9,7 +9,7 @@ from helpers.datasets.augment import augment
 from helpers.datasets.labelled import LabelledImages
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector
-from helpers.inference.detect import detect
+from helpers.inference.detect import detect_in
 from helpers.metrics import Score, mean_average_precision
 from helpers.options import SCORING_CONFIDENCE
 from helpers.runtime.device import device_of, run_network
@@ -17,7 +17,7 @@ from helpers.runtime.device import device_of, run_network
 
 def detect_and_score(detector: Detector, val: LabelledImages) -> tuple[Detections, Score, Score]:
     """The detections, and their scores by the VOC and the COCO protocol."""
-    found = detect(detector, val.images, SCORING_CONFIDENCE)
+    found = detect_in(detector, val, SCORING_CONFIDENCE)
     voc = mean_average_precision(found, val.truth, val.class_names)
     return found, voc, mean_average_precision(found, val.truth, val.class_names, "coco")
 
@@ -35,7 +35,8 @@ class DetectionTask:
 
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         batch = self.train[indices]
-        images, truth = to_unit_range(batch.images.to(device_of(self.model))), batch.truth
+        images, truth = to_unit_range(batch.images[:].to(device_of(self.model))), batch.truth
+        truth = truth[~truth.crowd]  # a crowd is not one object
         if self.augment:
             images, truth = augment(images, truth, self.flip)
         return self.model.loss(run_network(self.model, as_colour(images)), truth)

@@ -1,50 +1,48 @@
 """Turning the flags that were given into a complete recipe."""
 
 import math
-from dataclasses import dataclass, fields
-from pathlib import Path
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from helpers.datasets.source import Source
 from helpers.detector import DetectorSpec
 from helpers.errors import require
-from helpers.options import DatasetName, TrainOptions
+from helpers.options import TrainOptions, flag
 from helpers.training.loop import Schedule
-from helpers.yolov1.networks import total_stride
+from helpers.yolov1.networks import dilations_to_see, total_stride
 
 ARCHITECTURE_DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"image_size": 112, "batch_size": 32, "lr": 5e-3},
     "small": {"image_size": 112, "batch_size": 32, "lr": 1e-3},
     "yolov1": {"image_size": 448, "batch_size": 16, "lr": 2e-4, "hidden": 4096, "dropout": 0.5},
 }
+PHOTO_DEFAULTS: dict[str, dict[str, Any]] = {"fast": {"image_size": 224, "batch_size": 16}}
 # Training scenes and epochs, chosen on validation scenes. The dense heads learn more slowly.
-DATASET_DEFAULTS = {
+SCENE_DEFAULTS = {
     "shapes": {"fast": (3_000, 3), "small": (2_000, 20), "yolov1": (2_000, 40)},
     "mnist": {"fast": (40_000, 5), "small": (10_000, 12), "yolov1": (10_000, 20)},
 }
 VAL_SIZE = {"shapes": 500, "mnist": 1_000}
-MOST_DEFAULT_EPOCHS = 100
+EPOCHS_ON_100_PHOTOS, FEWEST_DEFAULT_EPOCHS, MOST_DEFAULT_EPOCHS = 100, 20, 100
 OVERFIT_EPOCHS, OVERFIT_STEPS_PER_EPOCH = 8, 25
+FIXED_BY_WEIGHTS = ("arch", "width", "hidden", "num_boxes")
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How a detector is trained. With its DetectorSpec, this fixes the whole run."""
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Source):
+    """What a detector is trained on, and how. With its DetectorSpec, this fixes the whole run."""
 
-    dataset: DatasetName
     train_size: int
     val_size: int
     epochs: int
     batch_size: int
     lr: float
-    root: str | None = None
     seed: int = 0
     no_augment: bool = False
     flip: bool = False
     overfit: int | None = None
-
-    @property
-    def root_path(self) -> Path | None:
-        return Path(self.root) if self.root else None
+    val_fraction: float | None = None
+    weights: str | None = None
 
     def schedule(self) -> Schedule:
         steps_per_pass = math.ceil(self.train_size / self.batch_size)
@@ -52,30 +50,56 @@ class Recipe:
         return Schedule(self.epochs, self.batch_size, self.lr, passes)
 
 
-def plan(options: TrainOptions) -> tuple[Recipe, DetectorSpec]:
-    """Fill in the defaults. The spec has no class names yet: the data brings those."""
-    dataset, arch = options.dataset or "shapes", options.arch or "fast"
-    _refuse_contradictions(options, arch)
-    train_size, epochs = DATASET_DEFAULTS[dataset][arch]
-    if options.train_size and options.train_size < train_size:  # fewer images need more passes
-        epochs = min(math.ceil(epochs * train_size / options.train_size), MOST_DEFAULT_EPOCHS)
-    values: dict[str, Any] = ARCHITECTURE_DEFAULTS[arch] | {
-        "dataset": dataset,
-        "val_size": VAL_SIZE[dataset],
-    }
-    values |= {"train_size": train_size, "epochs": epochs}
+def plan_spec(options: TrainOptions, source: Source, start: DetectorSpec | None) -> DetectorSpec:
+    """The network, which is that of `start` when fine-tuning. The data brings the class names."""
+    arch = options.arch or (start.arch if start else "fast")
+    _refuse_contradictions(options, source, arch)
+    values = asdict(start) if start else _defaults(arch, source)
+    for name, value in options.given().items():
+        require(
+            not (start and name in FIXED_BY_WEIGHTS and value != values[name]),
+            f"--weights has {flag(name)} {values.get(name)}, and cannot become {value}.",
+        )
+    values |= ({"dropout": 0.0} if options.overfit else {}) | options.given()
+    if arch == "fast" and (options.image_size or not start):
+        values["grid_size"] = options.grid_size or values["image_size"] // total_stride(arch)
+    if arch == "fast" and source.has_photos and not start:  # an object may fill the picture
+        values["dilations"] = dilations_to_see(values["image_size"])
+    return DetectorSpec(**_pick(DetectorSpec, values | {"arch": arch, "class_names": ()}))
+
+
+def plan_recipe(
+    options: TrainOptions, source: Source, arch: str, photos: tuple[int, int] | None = None
+) -> Recipe:
+    """`photos` is how many there are to train and to validate on; scenes are made to order."""
+    if photos:
+        train_size, val_size = photos
+        epochs = round(EPOCHS_ON_100_PHOTOS * math.sqrt(100 / (options.train_size or train_size)))
+        epochs = max(epochs, FEWEST_DEFAULT_EPOCHS)
+    else:
+        assert source.dataset
+        (train_size, epochs), val_size = (
+            SCENE_DEFAULTS[source.dataset][arch],
+            VAL_SIZE[source.dataset],
+        )
+        if options.train_size and options.train_size < train_size:  # fewer need more passes
+            epochs = math.ceil(epochs * train_size / options.train_size)
+    values = _defaults(arch, source) | {"train_size": train_size, "val_size": val_size}
+    values |= {"epochs": min(epochs, MOST_DEFAULT_EPOCHS)}
     if options.overfit:  # nothing that fights memorising
         values |= {"train_size": options.overfit, "val_size": options.overfit}
-        values |= {"epochs": OVERFIT_EPOCHS, "no_augment": True, "dropout": 0.0}
-    values |= options.given()
-    if arch == "fast":
-        values.setdefault("grid_size", values["image_size"] // total_stride(arch))
-    if options.root:
-        values["root"] = str(options.root.resolve())
-    return Recipe(**_pick(Recipe, values)), DetectorSpec((), **_pick(DetectorSpec, values))
+        values |= {"epochs": OVERFIT_EPOCHS, "no_augment": True}
+    values |= options.given() | asdict(source)
+    if options.weights:
+        values["weights"] = str(options.weights.resolve())
+    return Recipe(**_pick(Recipe, values))
 
 
-def _refuse_contradictions(options: TrainOptions, arch: str) -> None:
+def _defaults(arch: str, source: Source) -> dict[str, Any]:
+    return ARCHITECTURE_DEFAULTS[arch] | (PHOTO_DEFAULTS.get(arch, {}) if source.has_photos else {})
+
+
+def _refuse_contradictions(options: TrainOptions, source: Source, arch: str) -> None:
     require(
         not (options.hidden and arch == "fast"),
         "--hidden sizes a dense head, and --arch fast has none. Use --arch small, or --width.",
@@ -87,6 +111,10 @@ def _refuse_contradictions(options: TrainOptions, arch: str) -> None:
     require(
         not (options.overfit and (options.train_size or options.val_size)),
         "--overfit N trains and scores on the same N images: drop --train-size and --val-size.",
+    )
+    require(
+        source.has_photos or not options.val_fraction,
+        "--val-fraction splits a folder of photos. For scenes, use --val-size.",
     )
 
 

@@ -12,6 +12,7 @@ from helpers.yolov1.grid import Grid
 
 LEAK = 0.1
 CLASS_START = 0.6
+FAST_RECEPTIVE_FIELD = 108
 
 
 class Conv(NamedTuple):
@@ -98,6 +99,25 @@ class ConvHead(nn.Module):
         return self.predict(self.dropout(features)).permute(0, 2, 3, 1)
 
 
+class Widen(nn.Sequential):
+    """Adds what a 3 x 3 kernel sees when its taps lie `dilation` cells apart."""
+
+    def __init__(self, channels: int, dilation: int) -> None:
+        spread = nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation, bias=False)
+        super().__init__(spread, nn.BatchNorm2d(channels), nn.LeakyReLU(LEAK, inplace=True))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + super().forward(features)
+
+
+def dilations_to_see(pixels: int) -> tuple[int, ...]:
+    """The `Widen` layers with which a cell of `fast` sees that far across."""
+    dilations: list[int] = []
+    while FAST_RECEPTIVE_FIELD + 2 * total_stride("fast") * sum(dilations) < pixels:
+        dilations.append(2 ** (len(dilations) + 1))
+    return tuple(dilations)
+
+
 def total_stride(arch: str) -> int:
     """How many pixels of the image lie between two neighbours in the last feature map."""
     return math.prod(layer.stride for layer in LAYERS[arch])
@@ -132,4 +152,5 @@ def build_network(spec: DetectorSpec, grid: Grid) -> tuple[nn.Sequential, nn.Mod
     if map_size != grid.size:  # resample ahead of the last halving, so that it ends on the grid
         last_halving = max(i for i, layer in enumerate(LAYERS["fast"]) if layer.stride == 2)
         backbone.insert(last_halving, nn.AdaptiveAvgPool2d(2 * grid.size))
+    backbone.extend(Widen(channels, dilation) for dilation in spec.dilations)
     return backbone, ConvHead(channels, spec.dropout, grid)

@@ -137,7 +137,7 @@ def test_flips_belong_to_the_dataset(tiny, monkeypatch, flags, flips):
         return images, truth
 
     monkeypatch.setattr("helpers.training.detection.augment", spy)
-    api.train(Watcher(), root=mnist_stand_in(), **tiny | flags)
+    api.train(Watcher(), root=mnist_stand_in(), **tiny | {"dataset": "shapes"} | flags)
     assert seen == flips
 
 

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from helpers.datasets import cifar10, download, mnist
+from helpers.datasets import cifar10, download, mnist, published
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -32,6 +32,8 @@ def mirrors(monkeypatch):
     monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.5)
     monkeypatch.setattr(mnist, "MIRRORS", ())
     monkeypatch.setattr(cifar10, "SOURCES", {})
+    monkeypatch.setattr(published, "VOC_MIRRORS", ())
+    monkeypatch.setattr(published, "BCCD_SOURCES", {})
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server, socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

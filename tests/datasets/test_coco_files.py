@@ -53,7 +53,7 @@ def test_no_detections_and_classes_with_one_name(read):
 @pytest.mark.parametrize(
     ("found", "truth", "message"),
     [
-        ('[{"image_id": ', TRUTH, "found.json is not valid JSON"),
+        ('[{"image_id": ', TRUTH, "found.json: is not valid JSON"),
         (TRUTH, [FOUND], "truth.json is a list"),
         ([ROW], TRUTH, "found.json .* 'score' is missing"),
         ([FOUND], {"images": []}, "truth.json .* 'categories' is missing"),

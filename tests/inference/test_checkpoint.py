@@ -41,7 +41,7 @@ def test_a_cut_off_checkpoint(trained_run, tmp_path, length):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format_version": 2}, "format 2"), ({"weights": {}}, "damaged")]
+    ("change", "message"), [({"format_version": 3}, "format 3"), ({"weights": {}}, "damaged")]
 )
 def test_a_newer_format_and_missing_parts(trained_run, tmp_path, change, message):
     torch.save(torch.load(trained_run.best, weights_only=True) | change, tmp_path / "odd.pt")
@@ -57,3 +57,11 @@ def test_a_stored_format_1_checkpoint_still_predicts_the_same(monkeypatch):
     rows = [[row["class_id"], row["score"], *row["box"]] for row in found]
     expected = json.loads((folder / "predictions.json").read_text())
     torch.testing.assert_close(rows, expected, atol=0.02, rtol=0)
+
+
+def test_a_stored_format_1_run_is_scored_and_goes_on(tmp_path):
+    last = Path(__file__).with_name("format_1") / "last.pt"
+    saved = load_checkpoint(last, CPU)
+    assert api.evaluate(checkpoint=last, no_plots=True)["images"] == saved.recipe["val_size"]
+    run = api.train(resume=last, epochs=saved.epoch + 1, output_dir=tmp_path, device="cpu")
+    assert run.history[:-1] == saved.trainer["history"]

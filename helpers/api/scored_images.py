@@ -1,0 +1,119 @@
+"""Which images `vision evaluate` scores a checkpoint on."""
+
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from helpers.datasets.catalogue import load_splits
+from helpers.datasets.labelled import LabelledImages
+from helpers.datasets.source import Source, complete_source, source_values
+from helpers.errors import require
+from helpers.inference.checkpoint import Checkpoint
+from helpers.options import EvaluateOptions, Split
+from helpers.training.data import HeldOut, Photos, sample
+from helpers.training.recipes import VAL_SIZE
+
+TEST_SCENES = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    held_out: HeldOut
+    split: Split
+    left_out: int  # because the checkpoint learned from them, or from their like
+    root: Path | None = None  # of a user's dataset
+    notes: dict[str, int] = field(default_factory=dict)
+
+
+def images_to_score(options: EvaluateOptions, checkpoint: Checkpoint) -> Scored:
+    split = options.split or ("test" if options.test_size else "val")
+    for name in ("val", "test"):
+        unused = split != name and getattr(options, f"{name}_size")
+        require(not unused, f"--{name}-size has no effect on --split {split}.")
+    source, is_own = _source(options, checkpoint)
+    count = {"train": None, "val": options.val_size, "test": options.test_size}[split]
+    if is_own and split == "val" and not checkpoint.recipe["overfit"]:
+        count = count or checkpoint.recipe["val_size"]
+    if source.has_photos:
+        return _photos(options, checkpoint, source, split, count)
+    return _scenes(checkpoint, source, split, count)
+
+
+def _source(options: EvaluateOptions, checkpoint: Checkpoint) -> tuple[Source, bool]:
+    """The flags over those of training, unless they name another dataset; and whether not."""
+    given, names = source_values(options), [each.name for each in fields(Source)]
+    stored = {name: checkpoint.recipe[name] for name in names if name in checkpoint.recipe}
+    require(stored or given, f"{options.checkpoint} names no dataset. Give one with --root.")
+    naming = {"dataset", "voc_year"} | (set() if stored.get("dataset") == "mnist" else {"root"})
+    is_own = bool(stored) and all(given[name] == stored.get(name) for name in naming & set(given))
+    if not is_own and given.keys().isdisjoint({"root", "voc_year"}):
+        given = {"root": stored.get("root")} | given if given.get("dataset") != "mnist" else given
+    return complete_source(stored | given if is_own else given), is_own
+
+
+def _scenes(checkpoint: Checkpoint, source: Source, split: Split, count: int | None) -> Scored:
+    assert source.dataset
+    usual = {"train": checkpoint.recipe.get("train_size"), "val": VAL_SIZE[source.dataset]}
+    count, size = count or usual.get(split) or TEST_SCENES, checkpoint.detector.spec.image_size
+    images = load_splits(source.dataset, {split: count}, size, source.root_path)[split]
+    _require_same_classes(checkpoint, images, source.dataset)
+    if split != "train":
+        images = images[~torch.isin(images.hashes, checkpoint.seen_hashes)]
+        require(len(images), f"The checkpoint was trained on every one of these {split} images.")
+    return Scored(HeldOut(images), split, count - len(images))
+
+
+def _photos(
+    options: EvaluateOptions,
+    checkpoint: Checkpoint,
+    source: Source,
+    split: Split,
+    count: int | None,
+) -> Scored:
+    data = Photos.load(source, checkpoint.detector.spec)
+    export, known = data.photos.export, checkpoint.detector.spec.class_names
+    if export.format == "voc" and set(export.class_names) <= set(known):  # its files have no ids
+        ids = torch.tensor([known.index(name) for name in export.class_names])
+        truth = data.images.truth.replace(class_ids=ids[data.images.truth.class_ids])
+        data = replace(data, images=replace(data.images, truth=truth, class_names=known))
+    _require_same_classes(checkpoint, data.images, export.root)
+
+    indices = _split_of(data, checkpoint, split).nonzero().flatten()
+    require(len(indices), f"{export.root} has no {split} split.")
+    if not (options.val_size or options.test_size):  # the dataset may have shrunk since training
+        count = count and min(count, len(indices))
+    indices = sample(indices, count, f"--{split}-size")
+    if split == "train":
+        held_out = HeldOut(data.images[indices])
+    else:
+        held_out = data.unleaked(indices, checkpoint.seen_hashes, split)
+    left_out = len(indices) - len(held_out.images)
+    return Scored(held_out, split, left_out, export.root, export.note_counts())
+
+
+def _split_of(data: Photos, checkpoint: Checkpoint, split: Split) -> Tensor:
+    """(N,) a mask: the run's own split where these are its images, and else the dataset's."""
+    photos = data.photos
+    if split == "test":
+        return photos.in_split("test")
+    own = checkpoint.training_hashes
+    if checkpoint.held_out_hashes is not None:
+        own = own if split == "train" else checkpoint.held_out_hashes
+        choices = [photos.is_first & ~photos.in_split("test") & torch.isin(photos.hashes, own)]
+    elif split == "train":
+        choices = [photos.in_split("train") & torch.isin(photos.hashes, own)]
+    else:
+        choices = []
+    choices += [photos.in_split(split), photos.in_split(None)]
+    return next((mask for mask in choices if mask.any()), choices[-1])
+
+
+def _require_same_classes(checkpoint: Checkpoint, images: LabelledImages, place: object) -> None:
+    known = checkpoint.detector.spec.class_names
+    require(
+        images.class_names == known,
+        f"The checkpoint knows the classes {', '.join(known)}, but {place} has "
+        f"{', '.join(images.class_names)}.",
+    )
