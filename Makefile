@@ -45,6 +45,7 @@ unit-tests: install
 
 notebook-tests: install
 	VISION_OFFLINE=1 VISION_PROFILE=smoke VISION_RUNS="$(CURDIR)/runs/test" \
+		VISION_CACHE="$(CURDIR)/runs/test/cache" \
 		"$(BIN)/pytest" -q --nbval-lax --nbval-current-env notebooks
 
 bench: install  ## Time the course beside its peers; leave the machine idle

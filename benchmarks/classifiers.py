@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from benchmarks.timing import header, interleaved_medians, row
+from benchmarks.timing import header, row
 from helpers.alexnet import copy_weights, torch_alexnet
 from helpers.datasets.mnist import load_mnist
+from helpers.profiling import interleaved_medians
 from helpers.runtime.device import place
 from helpers.scratch import SGD, cross_entropy, mlp
 from helpers.training.by_hand import sgd_step

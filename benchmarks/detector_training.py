@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks.timing import header, interleaved_medians, row, vision
+from benchmarks.timing import header, row, vision
 from helpers import api
 from helpers.datasets.catalogue import load_splits
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import DetectorSpec
 from helpers.options import DatasetName
+from helpers.profiling import interleaved_medians
 from helpers.yolov1 import YOLOv1
 
 PUBLISHED: dict[DatasetName, tuple[int, int, float]] = {  # images, epochs, dropout

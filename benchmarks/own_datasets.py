@@ -10,9 +10,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.planted_leaks import CHANGES, planted_leak_rates
-from benchmarks.timing import header, row, seconds, vision
+from benchmarks.timing import header, row, vision
 from helpers import api
 from helpers.datasets.cifar10 import load_cifar10
+from helpers.profiling import seconds
 from helpers.runtime.paths import data_folder
 
 PHOTOS = {"bccd": "JPEGImages/*", "voc100": "JPEGImages/*", "traffic-signs": "train/images/road*"}

@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from torchvision.ops import batched_nms
 
-from benchmarks.timing import header, interleaved_medians, row, seconds, vision
+from benchmarks.timing import header, row, vision
 from helpers import api
 from helpers.boxes import Detections, nms
 from helpers.datasets.scenes import shape_scenes
 from helpers.inference.detect import candidates
 from helpers.options import NMS_IOU, SCORING_CONFIDENCE
+from helpers.profiling import interleaved_medians, seconds
 from helpers.training.loop import Watcher
 
 

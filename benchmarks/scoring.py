@@ -13,8 +13,9 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from benchmarks.timing import header, interleaved_medians, row, vision
+from benchmarks.timing import header, row, vision
 from helpers import api
+from helpers.profiling import interleaved_medians
 
 CLASSES, OBJECTS_PER_IMAGE, DETECTIONS_PER_IMAGE = 80, 7, 100
 

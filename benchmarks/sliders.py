@@ -9,9 +9,10 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.notebook_runs import NOTEBOOKS, run_until
-from benchmarks.timing import header, row, seconds
+from benchmarks.timing import header, row
 from helpers.lesson import Lesson, Slider
 from helpers.lesson.widgets import Controls, Draw, Explorer
+from helpers.profiling import seconds
 
 
 def move_times(draw: Draw, controls: Controls) -> list[float]:

@@ -9,23 +9,27 @@ from tempfile import mkdtemp
 from typing import Any
 
 import torch
+from PIL import Image
 
-from benchmarks.timing import seconds
 from helpers.api.label_files import write_labels
 from helpers.boxes import Detections, from_xywh
 from helpers.datasets.photo_set import PhotoSet
 from helpers.metrics import Score, mean_average_precision
+from helpers.profiling import seconds
 
 
 def import_ultralytics() -> Any:
     """With its downloads and its usage reports off, and its settings out of the user's way."""
     os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
+    os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1")
     os.environ.setdefault("YOLO_CONFIG_DIR", mkdtemp(prefix="ultralytics-"))
     threads = torch.get_num_threads()
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+    open_image = Image.open
     import ultralytics
     from ultralytics.utils import torch_utils
 
+    Image.open = open_image  # importing it patches Pillow
     ultralytics.settings.update(sync=False)
     torch_utils.NUM_THREADS = threads  # left alone, it keeps one core free
     return ultralytics

@@ -8,14 +8,21 @@ from typing import Annotated, Any
 import tyro
 
 from helpers.errors import VisionError
-from helpers.options import AuditOptions, EvaluateOptions, PredictOptions, TrainOptions
+from helpers.options import (
+    AuditOptions,
+    EvaluateOptions,
+    ExportOptions,
+    PredictOptions,
+    TrainOptions,
+)
 
-Options = TrainOptions | EvaluateOptions | PredictOptions | AuditOptions
+Options = TrainOptions | EvaluateOptions | PredictOptions | AuditOptions | ExportOptions
 Command = (
     Annotated[TrainOptions, tyro.conf.subcommand("train")]
     | Annotated[EvaluateOptions, tyro.conf.subcommand("evaluate")]
     | Annotated[PredictOptions, tyro.conf.subcommand("predict")]
     | Annotated[AuditOptions, tyro.conf.subcommand("audit")]
+    | Annotated[ExportOptions, tyro.conf.subcommand("export")]
 )
 UNREADABLE, INTERRUPTED = 2, 130  # for an audit, 1 would mean that it found leaks
 
@@ -26,7 +33,10 @@ def main(arguments: Sequence[str] | None = None, command: Any = Command) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     try:
-        return _run(tyro.cli(command, args=arguments, config=config))
+        options = tyro.cli(command, args=arguments, config=config)
+        if command is TrainOptions and not (options.arch or options.resume or options.weights):
+            options.arch = "fast"  # yolov1-train keeps to its name
+        return _run(options)
     except (VisionError, OSError, MemoryError) as error:
         print(f"error: {error}", file=sys.stderr)
         return UNREADABLE if (arguments or sys.argv[1:])[:1] == ["audit"] else 1
@@ -57,6 +67,8 @@ def _run(options: Options) -> int:
         print(f"Epoch {run.metrics['epoch']} was the best: {run.best}")
     elif isinstance(options, EvaluateOptions):
         print(report_text(api.evaluate(**vars(options))))
+    elif isinstance(options, ExportOptions):
+        print(api.export(**vars(options)))
     elif isinstance(options, AuditOptions):
         audit = api.audit(**vars(options))
         print(audit.summary(), f"The page: {audit.html}", sep="\n")

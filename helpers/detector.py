@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 from torch import Tensor, nn
 
 from helpers.boxes import Detections
-from helpers.options import Architecture, ConfidenceTarget
+from helpers.options import NMS_IOU, Architecture, ConfidenceTarget
+
+Output = Any  # a tensor or a tuple of tensors, which only its own detector reads
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class DetectorSpec:
     class_names: tuple[str, ...]
     arch: Architecture = "fast"
     image_size: int = 112
+    # The rest shape a YOLOv1.
     width: float = 1.0
     hidden: int = 512
     dropout: float = 0.0
@@ -28,18 +32,31 @@ class DetectorSpec:
 class Detector(nn.Module, ABC):
     """A network, a loss and a decode step."""
 
+    nms_iou = NMS_IOU  # unless the user gives another
+    most_boxes: int | None = None  # per image, after NMS
+    takes_bytes = False  # instead of values from 0 to 1
+
     def __init__(self, spec: DetectorSpec) -> None:
         super().__init__()
         self.spec = spec
+        self.size_step = spec.image_size  # the input's sides are multiples of it: here, a square
 
     @abstractmethod
-    def forward(self, images: Tensor) -> Tensor:
-        """Images (N, 3, image_size, image_size) from 0 to 1 -> the network's raw output."""
+    def forward(self, images: Tensor) -> Output:
+        """Images (N, 3, H, W) from 0 to 1, at most `image_size` long -> the raw output."""
 
     @abstractmethod
-    def loss(self, output: Tensor, truth: Detections) -> dict[str, Tensor]:
-        """Named terms whose sum is the loss per image."""
+    def loss(self, output: Output, truth: Detections) -> dict[str, Tensor]:
+        """Named terms whose sum is the loss."""
 
     @abstractmethod
-    def decode(self, output: Tensor, conf_threshold: float) -> Detections:
+    def decode(self, output: Output, conf_threshold: float) -> Detections:
         """Every box that scores at least the threshold, in the input's pixels, before NMS."""
+
+    def predictions(self, output: Output) -> Tensor:
+        """For export: (N, 4 + classes, boxes), each box as its centre and size, then its scores."""
+        raise NotImplementedError(f"{type(self).__name__} cannot be exported.")
+
+    def for_prediction(self) -> "Detector":
+        """A detector that gives the same boxes, perhaps sooner, and need not be fit to train."""
+        return self

@@ -12,7 +12,9 @@ import tyro
 
 from helpers.errors import require
 
-Architecture = Literal["fast", "small", "yolov1"]
+Architecture = Literal[
+    "fast", "small", "yolov1", "yolo11n", "yolo11s", "yolo11m", "yolo11l", "yolo11x"
+]
 ConfidenceTarget = Literal["one", "iou"]
 DatasetName = Literal["shapes", "mnist", "voc", "yolo", "coco"]
 Protocol = Literal["voc", "voc07", "coco"]
@@ -34,16 +36,8 @@ _CHOICES = {
 _COUNTS = {"batch_size", "epochs", "grid_size", "hidden", "image_size", "num_boxes", "overfit"}
 _COUNTS |= {"test_size", "train_size", "val_size"}
 _PATHS = {"checkpoint", "detections", "ground_truth", "output_dir", "report", "resume", "root"}
-_PATHS |= {
-    "html",
-    "images_dir",
-    "json",
-    "labels_dir",
-    "split_dir",
-    "video",
-    "weights",
-    "write_split",
-}
+_PATHS |= {"html", "images_dir", "json", "labels_dir", "output", "split_dir", "video", "weights"}
+_PATHS |= {"write_split"}
 _RANGES = {
     "conf_threshold": ("from 0 to 1", lambda value: 0 <= value <= 1),
     "nms_iou": ("from 0 to 1", lambda value: 0 <= value <= 1),
@@ -124,7 +118,7 @@ class TrainOptions(_ReadingOptions):
     """Train a detector. What you leave out is chosen for the dataset and the architecture."""
 
     arch: Architecture | None = None
-    """The network: fast (the default) has a convolutional head; yolov1 is the paper's."""
+    """The first three are YOLOv1s. By default, yolo11n for photos and fast for scenes."""
     width: float | None = None
     """Multiplies the channels of every convolution."""
     hidden: int | None = None
@@ -132,7 +126,7 @@ class TrainOptions(_ReadingOptions):
     dropout: float | None = None
     """The share of the last layer's inputs to drop."""
     image_size: int | None = None
-    """The side of the network's square input, in pixels."""
+    """The longer side of the network's input, in pixels."""
     grid_size: int | None = None
     """S, the cells along each side."""
     num_boxes: int | None = None
@@ -162,7 +156,7 @@ class TrainOptions(_ReadingOptions):
     device: str | None = None
     """cpu, cuda, cuda:1 or mps. By default, a GPU if there is one."""
     weights: Path | None = None
-    """A checkpoint to fine-tune from. It may have other classes."""
+    """A checkpoint to fine-tune from: ours, or an official YOLO11. It may have other classes."""
     resume: Path | None = None
     """A run's last.pt, or its folder, to go on from. Add --epochs to extend the run."""
     output_dir: Path | None = None
@@ -176,7 +170,7 @@ class EvaluateOptions(_ReadingOptions):
     """Score a checkpoint, by default on its run's validation images, or a file of detections."""
 
     checkpoint: Path | None = None
-    """The best.pt or last.pt to score."""
+    """A best.pt or last.pt, an official YOLO11, or an exported .onnx file."""
     split: Split | None = None
     """val (the default) chose the checkpoint; test is for the figure that you report."""
     val_size: int | None = None
@@ -191,8 +185,8 @@ class EvaluateOptions(_ReadingOptions):
     """voc is all-point AP, voc07 is 11-point, coco gives COCO's twelve figures."""
     conf_threshold: float = SCORING_CONFIDENCE
     """Drop a checkpoint's boxes that score less."""
-    nms_iou: float = NMS_IOU
-    """Suppress a checkpoint's boxes that overlap a better one by more."""
+    nms_iou: float | None = None
+    """Suppress boxes that overlap a better one by more: 0.45 for YOLOv1, 0.7 for YOLO11."""
     device: str | None = None
     """cpu, cuda, cuda:1 or mps. By default, a GPU if there is one."""
     report: Path | None = None
@@ -210,7 +204,7 @@ class PredictOptions(_Options):
     """Find objects in images or video. Writes a drawn copy of each, and detections.json."""
 
     checkpoint: Path
-    """The best.pt or last.pt to use."""
+    """A best.pt or last.pt, an official YOLO11, or an exported .onnx file."""
     images: list[Path] | None = None
     """Image files, or folders to search."""
     video: Path | None = None
@@ -223,8 +217,8 @@ class PredictOptions(_Options):
     """Write no drawn copies."""
     conf_threshold: float = DRAWING_CONFIDENCE
     """Drop boxes that score less."""
-    nms_iou: float = NMS_IOU
-    """Suppress boxes that overlap a better one by more."""
+    nms_iou: float | None = None
+    """Suppress boxes that overlap a better one by more: 0.45 for YOLOv1, 0.7 for YOLO11."""
     device: str | None = None
     """cpu, cuda, cuda:1 or mps. By default, a GPU if there is one."""
     output_dir: Path | None = None
@@ -258,6 +252,18 @@ class AuditOptions(DatasetOptions):
     """Write a split without leaks to this folder, as list files for --split-dir."""
     val_fraction: float | None = None
     """The share of validation images in that split. By default, as given, or else 0.2."""
+
+
+@dataclass(kw_only=True)
+class ExportOptions(_Options):
+    """Write a detector as an ONNX file, and check that the file gives the same output."""
+
+    checkpoint: Path
+    """A best.pt or last.pt, or an official YOLO11."""
+    output: Path | None = None
+    """The .onnx file to write. By default, beside the checkpoint and with its name."""
+    overwrite: bool = False
+    """Replace that file if it exists."""
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 
 from helpers.cli import main
+from helpers.options import TrainOptions
+from tests.photo_folders import numbered, write_photos
 
 SCRIPTS = Path(sys.executable).parent
 
@@ -36,6 +38,16 @@ def test_the_yolov1_names_train_evaluate_and_predict(tmp_path):
         ("train --image-size 100", "multiple of 16"),
         ("train --image-size 8", "multiple of 16"),
         ("train --arch yolov1 --image-size 112", "multiple of 64"),
+        ("train --arch yolo11n --image-size 100", "multiple of 32"),
+        ("train --arch yolo11s --grid-size 9", "--grid-size shapes a YOLOv1"),
+        ("train --dataset yolo", "needs a --root"),
+        ("train --dataset voc", "VOCtrainval_06-Nov-2007.tar is missing"),
+        ("train --root nowhere", "no file or folder"),
+        ("train --root notes.txt", "not a folder, a data.yaml or a COCO file"),
+        ("train --skip-bad", "is for a folder of photos"),
+        ("train --root . --val-fraction 1", "--val-fraction must be"),
+        ("export --checkpoint BEST --output notes.txt", "must end in .onnx"),
+        ("predict --checkpoint BEST", "Give one of --images"),
         ("train --hidden 64", "--arch fast has none"),
         ("train --flip --no-augment", "--flip is a part of the augmentation"),
         ("train --overfit 4 --train-size 9", "--overfit N trains and scores"),
@@ -79,6 +91,12 @@ def test_an_unreadable_image_sets_the_exit_status(trained_run, tmp_path, capsys)
     assert main(["predict", "--checkpoint", str(trained_run.best), "--images", str(tmp_path)]) == 1
     printed = capsys.readouterr()
     assert "in 1 images" in printed.out and "bad.png" in printed.err
+
+
+def test_yolov1_train_keeps_a_yolov1_on_photos(tmp_path, capsys):
+    root = write_photos(tmp_path / "set", numbered(".", range(5)))
+    assert main(["--root", str(root), "--epochs", "1", "--image-size", "64"], TrainOptions) == 0
+    assert "Training fast" in capsys.readouterr().out
 
 
 def test_help_does_not_wait_for_torch():

@@ -12,8 +12,8 @@ from helpers.boxes import Detections
 from helpers.datasets.coco_files import read_coco_pair
 from helpers.datasets.labelled import LabelledImages
 from helpers.errors import require
-from helpers.inference.checkpoint import load_checkpoint
 from helpers.inference.detect import detect_in
+from helpers.inference.opening import open_detector
 from helpers.metrics import mean_average_precision
 from helpers.metrics.mistakes import Mistakes, find_mistakes
 from helpers.metrics.voc import class_curves
@@ -69,17 +69,19 @@ def _score_files(options: EvaluateOptions) -> Report:
 
 def _score_checkpoint(options: EvaluateOptions) -> Report:
     assert options.checkpoint
-    checkpoint = load_checkpoint(options.checkpoint, choose_device(options.device))
+    checkpoint = open_detector(options.checkpoint, choose_device(options.device))
     scored = images_to_score(options, checkpoint)
     refuse_inside(scored.root, options.report, options.output_dir)
-    images, thresholds = scored.held_out.images, (options.conf_threshold, options.nms_iou)
-    found = detect_in(checkpoint.detector, images, *thresholds)
+    images, detector = scored.held_out.images, checkpoint.detector.for_prediction()
+    nms_iou = detector.nms_iou if options.nms_iou is None else options.nms_iou
+    thresholds = options.conf_threshold, nms_iou
+    found = detect_in(detector, images, *thresholds)
     score = mean_average_precision(found, images.truth, images.class_names, options.protocol)
     mistakes = find_mistakes(found, images.truth, len(images.class_names))
 
     report = detector_report(score, checkpoint, images, scored.split, *thresholds)
     report |= {"training_images_left_out": scored.left_out, "repairs": scored.notes}
-    report |= as_given_report(checkpoint.detector, scored.held_out, options.protocol, *thresholds)
+    report |= as_given_report(detector, scored.held_out, options.protocol, *thresholds)
     report |= _mistakes_report(mistakes)
     if not options.no_plots:
         folder = output_folder(options.output_dir, "evaluate", scored.root)

@@ -51,6 +51,6 @@ def write_names(folder: Path, class_names: Sequence[str]) -> None:
 
 
 def _create(path: Path, lines: Iterable[str]) -> None:
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.writelines(f"{line}\n" for line in lines)

@@ -3,7 +3,7 @@
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +23,8 @@ from helpers.boxes import Detections
 from helpers.datasets.photos import find_images, open_upright
 from helpers.errors import VisionError, require
 from helpers.inference import video
-from helpers.inference.checkpoint import Checkpoint, load_checkpoint
+from helpers.inference.checkpoint import Checkpoint
+from helpers.inference.opening import open_detector
 from helpers.inference.photos import Fitted, detect_in_photos, fit
 from helpers.options import PredictOptions
 from helpers.plots.photos import annotate
@@ -52,7 +53,8 @@ class _Photo(NamedTuple):
 def predict(**flags: Any) -> Predictions:
     """Detect objects in files or video. The keywords are the fields of `PredictOptions`."""
     options = PredictOptions(**flags)
-    checkpoint = load_checkpoint(options.checkpoint, choose_device(options.device))
+    checkpoint = open_detector(options.checkpoint, choose_device(options.device))
+    checkpoint = replace(checkpoint, detector=checkpoint.detector.for_prediction())
     run = _predict_frames if options.images is None else _predict_images
     result = run(options, checkpoint)
     write_json(result.folder / DETECTIONS_FILE, result.detections)

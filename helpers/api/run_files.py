@@ -13,7 +13,7 @@ from helpers.datasets.splitting import LIST_FILES
 from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
-from helpers.options import DRAWING_CONFIDENCE, NMS_IOU, SCORING_CONFIDENCE
+from helpers.options import DRAWING_CONFIDENCE, SCORING_CONFIDENCE
 from helpers.runtime.device import device_of
 from helpers.runtime.files import write_json
 from helpers.training.data import RunData
@@ -91,10 +91,10 @@ class RunFiles:
         """Score and draw best.pt. Returns its detector and its metrics."""
         best, val = load_checkpoint(self.best, device), self.task.val
         found, voc, coco = detect_and_score(best.detector, val)
-        split = "train" if self.recipe.overfit else "val"
-        metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, NMS_IOU)
+        split, nms_iou = "train" if self.recipe.overfit else "val", best.detector.nms_iou
+        metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, nms_iou)
         metrics |= {"map50_95": coco.map50_95, "map50_95_protocol": coco.protocol}
-        metrics |= as_given_report(best.detector, self.data.val, "voc", SCORING_CONFIDENCE, NMS_IOU)
+        metrics |= as_given_report(best.detector, self.data.val, "voc", SCORING_CONFIDENCE, nms_iou)
         metrics |= {"repairs": self.data.notes}
         write_json(self.folder / "best_metrics.json", metrics)
 

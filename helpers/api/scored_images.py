@@ -72,7 +72,7 @@ def _photos(
     split: Split,
     count: int | None,
 ) -> Scored:
-    data = Photos.load(source, checkpoint.detector.spec)
+    data = Photos.load(source, checkpoint.detector)
     export, known = data.photos.export, checkpoint.detector.spec.class_names
     if export.format == "voc" and set(export.class_names) <= set(known):  # its files have no ids
         ids = torch.tensor([known.index(name) for name in export.class_names])

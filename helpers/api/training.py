@@ -15,6 +15,7 @@ from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.architectures import build_detector, copy_weights
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint, no_hashes
+from helpers.inference.opening import open_detector
 from helpers.options import TrainOptions, flag
 from helpers.runtime.device import choose_device, describe
 from helpers.training.data import Photos, RunData, scene_data
@@ -59,7 +60,10 @@ def train(watcher: Watcher | None = None, **flags: Any) -> Run:
 def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFiles]:
     refuse_to_overwrite(options.output_dir, RUN_FILES, options.overwrite)
     source = complete_source(source_values(options))
-    start = load_checkpoint(options.weights, device) if options.weights else None
+    start = open_detector(options.weights, device) if options.weights else None
+    require(
+        not (start and start.detector.takes_bytes), "--weights needs a .pt file, not an export."
+    )
     require(
         not (options.weights and options.output_dir)
         or Path(options.weights or "").resolve().parent != Path(options.output_dir or "").resolve(),
@@ -67,11 +71,11 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
     )
     spec = plan_spec(options, source, start.detector.spec if start else None)
     with torch.device("meta"):  # costs nothing, and finds a bad size before any data is made
-        build_detector(replace(spec, class_names=("any",)), torch.device("meta"))
+        outline = build_detector(replace(spec, class_names=("any",)), torch.device("meta"))
 
     inherited, held_out, root = start.seen_hashes if start else no_hashes(), None, None
     if source.has_photos:
-        photos = Photos.load(source, spec)
+        photos = Photos.load(source, outline)
         splits, root = photos.split(options.val_fraction), photos.photos.export.root
         source = replace(source, dataset=photos.photos.export.format)
         recipe = plan_recipe(options, source, spec.arch, (len(splits.train), len(splits.val)))
@@ -86,8 +90,9 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
     detector = build_detector(replace(spec, class_names=data.train.class_names), device)
     if start:
         copy_weights(start.detector, detector)
+    origin = "stand-in" if start and start.data == "stand-in" else data.train.origin
     first = Checkpoint(
-        detector, asdict(recipe), data.train.origin, data.train.hashes, 0, None, held_out, inherited
+        detector, asdict(recipe), origin, data.train.hashes, 0, None, held_out, inherited
     )
     trainer = Trainer(task := _task(detector, data, recipe), recipe.schedule())
     files = RunFiles(output_folder(options.output_dir, "train", root), task, data, first)
@@ -114,7 +119,7 @@ def _resume(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFi
     changed = f"The images are not those that {path} was trained on. Check --root"
     changed += ", or start a new run from its weights with --weights."
     if recipe.has_photos:
-        photos = Photos.load(recipe, spec)
+        photos = Photos.load(recipe, saved.detector)
         refuse_inside(photos.photos.export.root, folder)
         splits = photos.split(recipe.val_fraction, saved.held_out_hashes)
         require(len(splits.train) >= recipe.train_size, changed)
@@ -156,7 +161,9 @@ def _resumed_recipe(options: TrainOptions, saved: Checkpoint) -> Recipe:
 
 def _task(detector: Detector, data: RunData, recipe: Recipe) -> DetectionTask:
     flip = recipe.flip or data.train.can_mirror
-    return DetectionTask(detector, data.train, data.val.images, not recipe.no_augment, flip)
+    return DetectionTask(
+        detector, data.train, data.val.images, not recipe.no_augment, flip, recipe.mosaic_share
+    )
 
 
 def _summary(files: RunFiles, trainer: Trainer, device: torch.device) -> str:

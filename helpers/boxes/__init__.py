@@ -4,6 +4,7 @@ from helpers.boxes.detections import Detections
 from helpers.boxes.geometry import (
     area,
     clip,
+    complete_iou,
     from_cxcywh,
     from_xywh,
     intersection,
@@ -14,11 +15,13 @@ from helpers.boxes.geometry import (
     to_xywh,
 )
 from helpers.boxes.nms import find_suppressors, nms
+from helpers.boxes.ranking import ranks
 
 __all__ = [
     "Detections",
     "area",
     "clip",
+    "complete_iou",
     "find_suppressors",
     "from_cxcywh",
     "from_xywh",
@@ -26,6 +29,7 @@ __all__ = [
     "iou",
     "nms",
     "pairwise_iou",
+    "ranks",
     "share_inside",
     "to_cxcywh",
     "to_xywh",

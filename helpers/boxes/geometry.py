@@ -1,5 +1,7 @@
 """Areas, overlaps and conversions. Every function broadcasts over leading dimensions."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -29,6 +31,21 @@ def iou(first: Tensor, second: Tensor) -> Tensor:
 def pairwise_iou(first: Tensor, second: Tensor) -> Tensor:
     """IoU of each of N boxes with each of M boxes: (N, 4), (M, 4) -> (N, M)."""
     return iou(first[:, None], second[None, :])
+
+
+def complete_iou(first: Tensor, second: Tensor) -> Tensor:
+    """CIoU (..., 4), (..., 4) -> (...): IoU, less for centres apart and for unlike proportions."""
+    ours, theirs = to_cxcywh(first), to_cxcywh(second)
+    hull = torch.maximum(first[..., 2:], second[..., 2:]) - torch.minimum(
+        first[..., :2], second[..., :2]
+    )
+    apart = (ours[..., :2] - theirs[..., :2]).square().sum(-1) / hull.square().sum(-1).clamp(
+        min=EPSILON
+    )
+    slopes = [torch.atan(box[..., 2] / box[..., 3].clamp(min=1e-7)) for box in (ours, theirs)]
+    unlike, overlap = (2 / math.pi * (slopes[0] - slopes[1])) ** 2, iou(first, second)
+    weight = (unlike / (1 - overlap + unlike).clamp(min=EPSILON)).detach()  # as in the CIoU paper
+    return overlap - apart - weight * unlike
 
 
 def share_inside(boxes: Tensor, regions: Tensor) -> Tensor:

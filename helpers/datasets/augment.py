@@ -26,9 +26,14 @@ def augment(images: Tensor, truth: Detections, flip: bool) -> tuple[Tensor, Dete
     return images, warp_boxes(truth, scale, shift, width, height)
 
 
-def warp_images(images: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
-    """Scale each image about its centre, then shift it by a share of its size; both are (N, 2)."""
-    count, _, height, width = images.shape
+def warp_images(
+    images: Tensor, scale: Tensor, shift: Tensor, size: tuple[int, int] | None = None
+) -> Tensor:
+    """Scale each image about its centre, then shift it by a share of its size; both are (N, 2).
+
+    One image (1, C, H, W) serves for all N. `size` is the result's width and height.
+    """
+    count, (width, height) = len(scale), size or (images.shape[3], images.shape[2])
     images = images.contiguous()  # grid_sample is twice as fast on whole planes
     scale, shift = scale.to(images.device), shift.to(images.device)
     # For each output pixel, where to look in the input, with the image spanning -1..1.
@@ -38,7 +43,8 @@ def warp_images(images: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
         source = (centres - 2 * shift[:, axis, None]) / scale[:, axis, None]
         lookup[:, axis] = source.unsqueeze(1 + axis)
     fill = backdrop(images)  # grid_sample pads with zeros, so take the fill out and put it back
-    warped = functional.grid_sample(images - fill, lookup.permute(0, 2, 3, 1), align_corners=False)
+    sources = (images - fill).expand(count, -1, -1, -1)
+    warped = functional.grid_sample(sources, lookup.permute(0, 2, 3, 1), align_corners=False)
     return warped.add_(fill)
 
 

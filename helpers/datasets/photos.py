@@ -58,12 +58,14 @@ def open_upright(path: Path, side: int | None = None) -> tuple[Image.Image, Size
         raise FileError(path, f"has more than {MOST_PIXELS:,} pixels. Scale it down.") from error
     except Image.UnidentifiedImageError as error:
         raise FileError(path, "cannot be read as an image. Save it as JPEG or PNG.") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # each of Pillow's decoders fails in ways of its own
         raise FileError(path, f"cannot be read as an image: {error}.") from error
-    return _in_rgb(image), (width, height)
+    return in_rgb(image), (width, height)
 
 
-def _in_rgb(image: Image.Image) -> Image.Image:
+def in_rgb(image: Image.Image) -> Image.Image:
     if image.mode[0] in "IF":  # convert() would clip 16-bit grey to white, and 0..1 to black
         levels = np.nan_to_num(np.asarray(image, np.float32))
         white = next(top for top in (1, 255, 4095, 65535, levels.max()) if levels.max() <= top)

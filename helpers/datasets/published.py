@@ -1,4 +1,4 @@
-"""Public photo datasets that are downloaded on request: PASCAL VOC and BCCD."""
+"""What is downloaded on request: PASCAL VOC, BCCD, and the official YOLO11n."""
 
 import shutil
 import tarfile
@@ -34,6 +34,17 @@ BCCD_SOURCES = {
         "e2ed144a0a2c6dbe351f3ddb09fb8ff2c9ad4f947bdf42b6a52dd4f38a996ba9"
     )
 }
+YOLO11N_SOURCES = {  # under the AGPL-3.0, so never fetched unasked
+    "https://github.com/ultralytics/assets/releases/download/v8.3.0/yolo11n.pt": (
+        "0ebbc80d4a7680d14987a577cd21342b65ecfd94632bd9a8da63ae6417644ee1"
+    )
+}
+
+
+def fetch_yolo11n() -> Path:
+    """Ultralytics' weights, trained on COCO, in the data folder."""
+    path = data_folder() / "yolo11n.pt"
+    return path if path.exists() else download(YOLO11N_SOURCES, path)
 
 
 def read_official_voc(source: Source) -> Export:

@@ -52,6 +52,31 @@ def shape_scenes(
     return LabelledImages(images, truth, SHAPE_NAMES, "generated", can_mirror=True)
 
 
+def swarm_scenes(count: int, split: Split = "train", size: int = 128) -> LabelledImages:
+    """Ten to thirty shapes, 6 to 12% of the canvas wide, packed into one part of it."""
+
+    def draw(random: Random) -> Scene:
+        canvas = Image.new("RGB", (size, size), _colour(random, 150, 255))
+        room = round(random.uniform(0.5, 0.8) * size)
+        corner = [random.randint(0, size - room) for _ in range(2)] * 2
+        placed: list[Box] = []
+        boxes: list[Box] = []
+        class_ids = []
+        for _ in range(random.randint(10, 30)):
+            class_id = random.randrange(len(SHAPE_NAMES))
+            mask = _shape_mask(SHAPE_NAMES[class_id], random.uniform(0.03, 0.06) * size)
+            if box := _free_place(random, mask.size, placed, room):
+                x1, y1, x2, y2 = (side + shift for side, shift in zip(box, corner, strict=True))
+                canvas.paste(_colour(random, 0, 120), (x1, y1), mask)
+                placed.append(box)
+                boxes.append((x1, y1, x2, y2))
+                class_ids.append(class_id)
+        return canvas, boxes, class_ids
+
+    images, truth = _draw_scenes(draw, Random(f"swarms {split}"), (count, size, size, 3))
+    return LabelledImages(images, truth, SHAPE_NAMES, "generated", can_mirror=True)
+
+
 def digit_scenes(
     mnist: Mnist, count: int, split: Split = "train", size: int = 112
 ) -> LabelledImages:

@@ -6,11 +6,14 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from helpers.boxes import Detections
 from helpers.datasets import cifar10, mnist
 from helpers.datasets.cifar_format import RECORDS_PER_BATCH
 from helpers.datasets.examples import Bytes
 from helpers.datasets.idx import write_idx
 from helpers.datasets.labelled import STAND_IN_NOTE
+from helpers.datasets.scenes import SHAPE_NAMES, shape_scenes
+from helpers.options import Split
 from helpers.runtime.files import replacing
 from helpers.runtime.paths import data_folder
 
@@ -34,6 +37,35 @@ def cifar10_stand_in() -> Path:
             with replacing(folder / name) as file:
                 file.write(_blotch_records(np.random.default_rng(seed)).tobytes())
     return _root()
+
+
+def bccd_stand_in() -> Path:
+    """Write crowded shapes as a VOC folder, once. Returns it."""
+    folder = _noted_folder(Path("bccd"), "BCCD")
+    counts: dict[Split, int] = {"test": 40, "val": 40, "train": 200}
+    for split, count in counts.items():
+        if (listing := folder / f"ImageSets/Main/{split}.txt").exists():
+            continue
+        scenes = shape_scenes(count, split, 224, crowded=True)
+        for index in range(count):
+            with replacing(folder / f"JPEGImages/{split}{index}.jpg", durable=False) as file:
+                Image.fromarray(scenes.images[index].permute(1, 2, 0).numpy()).save(file, "jpeg")
+            with replacing(folder / f"Annotations/{split}{index}.xml", durable=False) as file:
+                file.write(_voc_xml(scenes.truth.in_image(index)).encode())
+        with replacing(listing) as file:
+            file.write("".join(f"{split}{index}\n" for index in range(count)).encode())
+    return folder
+
+
+def _voc_xml(truth: Detections) -> str:
+    objects = (
+        f"<object><name>{SHAPE_NAMES[class_id]}</name><bndbox><xmin>{x1 + 1}</xmin>"
+        f"<ymin>{y1 + 1}</ymin><xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox></object>"
+        for class_id, (x1, y1, x2, y2) in zip(
+            truth.class_ids, truth.boxes.int().tolist(), strict=True
+        )
+    )
+    return f"<annotation>{''.join(objects)}</annotation>\n"
 
 
 def _root() -> Path:

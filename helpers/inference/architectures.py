@@ -5,13 +5,14 @@ import torch
 from helpers.detector import Detector, DetectorSpec
 from helpers.errors import VisionError
 from helpers.runtime.device import place
+from helpers.yolo11 import YOLO11
 from helpers.yolov1 import YOLOv1
 
 
 def build_detector(spec: DetectorSpec, device: torch.device) -> Detector:
     """A detector with fresh weights, on the device."""
     try:
-        detector = YOLOv1(spec)
+        detector = YOLO11(spec) if spec.arch.startswith("yolo11") else YOLOv1(spec)
         place(detector, device)
     except RuntimeError as error:  # torch has no narrower error for a failed allocation on the CPU
         raise VisionError(f"The network cannot be built: {error}") from error

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from helpers.boxes import Detections, area, nms
+from helpers.boxes import Detections, area, nms, ranks
 from helpers.datasets.labelled import Images, LabelledImages
 from helpers.datasets.pixels import as_colour, to_unit_range
-from helpers.detector import Detector
-from helpers.options import DRAWING_CONFIDENCE, NMS_IOU
+from helpers.detector import Detector, Output
+from helpers.options import DRAWING_CONFIDENCE
 from helpers.runtime.device import device_of, run_network
 
 PIXELS_PER_BATCH = 64 * 112 * 112
@@ -18,9 +18,12 @@ def batch_size_for(detector: Detector) -> int:
 
 
 @torch.no_grad()
-def raw_output(detector: Detector, images: Tensor) -> Tensor:
-    """The network's output for images (N, 1 or 3, image_size, image_size) of bytes."""
-    detector.eval()
+def raw_output(detector: Detector, images: Tensor) -> Output:
+    """The network's output for images (N, 1 or 3, H, W) of bytes."""
+    if detector.takes_bytes:
+        return detector(as_colour(images))
+    if detector.training:
+        detector.eval()
     return run_network(detector, as_colour(to_unit_range(images.to(device_of(detector)))))
 
 
@@ -38,15 +41,18 @@ def detect(
     detector: Detector,
     images: Images,
     conf_threshold: float = DRAWING_CONFIDENCE,
-    nms_iou: float = NMS_IOU,
+    nms_iou: float | None = None,
 ) -> Detections:
-    """Network, decoding and NMS, for images (N, 1 or 3, image_size, image_size) of bytes."""
+    """Network, decoding and NMS, for images (N, 1 or 3, H, W) of bytes."""
     found = candidates(detector, images, conf_threshold)
-    return nms(found[area(found.boxes) > 0], nms_iou)
+    found = nms(found[area(found.boxes) > 0], detector.nms_iou if nms_iou is None else nms_iou)
+    if detector.most_boxes and len(found) > detector.most_boxes:
+        found = found[ranks(found.image_ids, found.scores) < detector.most_boxes]
+    return found
 
 
 def detect_in(
-    detector: Detector, images: LabelledImages, conf_threshold: float, nms_iou: float = NMS_IOU
+    detector: Detector, images: LabelledImages, conf_threshold: float, nms_iou: float | None = None
 ) -> Detections:
     """Detections to score against `images.truth`."""
     return images.within_pictures(detect(detector, images.images, conf_threshold, nms_iou))

@@ -26,7 +26,7 @@ def fit(image: Image.Image, size: Size, detector: Detector) -> Fitted:
 
 
 def detect_in_photos(
-    detector: Detector, photos: Sequence[Fitted], conf_threshold: float, nms_iou: float
+    detector: Detector, photos: Sequence[Fitted], conf_threshold: float, nms_iou: float | None
 ) -> list[Detections]:
     """A table for each photo. Only photos of one shape share a batch, so none affects another."""
     batches = defaultdict(list)
@@ -35,7 +35,7 @@ def detect_in_photos(
     tables: dict[int, Detections] = {}
     for indices in batches.values():
         sizes, pictures = zip(*(photos[index] for index in indices), strict=True)
-        letterbox = Letterbox(sizes, detector.spec.image_size)
+        letterbox = Letterbox(sizes, detector.spec.image_size, detector.size_step)
         found = detect(detector, letterbox.paste(pictures), conf_threshold, nms_iou)
         found = letterbox.to_original(found)
         tables |= {index: found.in_image(place) for place, index in enumerate(indices)}

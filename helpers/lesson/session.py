@@ -10,11 +10,12 @@ import torch
 from IPython.display import display
 
 from helpers import api, plots
-from helpers.datasets.cifar10 import Cifar10, load_cifar10
+from helpers.datasets.cifar10 import load_cifar10
 from helpers.datasets.download import UnreachableError
-from helpers.datasets.labelled import Origin
-from helpers.datasets.mnist import Mnist, load_mnist
-from helpers.datasets.stand_ins import cifar10_stand_in, mnist_stand_in
+from helpers.datasets.labelled import Origin, origin_of
+from helpers.datasets.mnist import load_mnist
+from helpers.datasets.published import fetch_bccd
+from helpers.datasets.stand_ins import bccd_stand_in, cifar10_stand_in, mnist_stand_in
 from helpers.errors import require
 from helpers.lesson import frontend
 from helpers.lesson.exercises import check
@@ -27,14 +28,14 @@ from helpers.training.loop import Epoch, Schedule, Task, Trainer
 
 PROFILES = ("smoke", "laptop", "full")
 T = TypeVar("T")
-D = TypeVar("D", Mnist, Cifar10)
 
 
 class Lesson:
     """Seeds the run, says how it is set up, and marks all that comes from stand-in data.
 
     `needs` names the real dataset that the notebook reads. It is fetched at once, so that a
-    problem with it shows before any training. `root` is where the reader keeps it.
+    problem with it shows before any training. `root` is where the reader keeps it; for
+    photos, it is the reader's own dataset, and BCCD is used without one.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class Lesson:
         name: str,
         profile: str | None = None,
         seed: int = 0,
-        needs: Literal["mnist", "cifar10"] | None = None,
+        needs: Literal["mnist", "cifar10", "photos"] | None = None,
         root: str | Path | None = None,
     ) -> None:
         self.started_at = time.monotonic()
@@ -58,31 +59,34 @@ class Lesson:
         if needs == "mnist":
             place = "its four idx files in data/MNIST/raw"
             self.mnist = self._fetch(load_mnist, mnist_stand_in, "MNIST", place)
+            self.data = self.mnist.origin
         elif needs == "cifar10":
             place = "cifar-10-binary.tar.gz in data/"
             self.cifar10 = self._fetch(load_cifar10, cifar10_stand_in, "CIFAR-10", place)
+            self.data = self.cifar10.origin
+        elif needs == "photos":
+            place = "the BCCD folder of github.com/Shenggan/BCCD_Dataset in data/, as bccd"
+            self.root = self._fetch(lambda root: root or fetch_bccd(), bccd_stand_in, "BCCD", place)
+            self.data = origin_of(self.root)
         torch.manual_seed(seed)
         device = describe(self.device)
         print(f"profile: {self.profile} | data: {self.data} | device: {device} | seed: {seed}")
 
     def _fetch(
-        self, load: Callable[[Path | None], D], stand_in: Callable[[], Path], name: str, place: str
-    ) -> D:
+        self, load: Callable[[Path | None], T], stand_in: Callable[[], Path], name: str, place: str
+    ) -> T:
         try:
-            dataset = load(self.root)
+            return load(self.root)
         except UnreachableError:
             if self.root:  # the reader named a folder, and expects what is in it
                 raise
-            self.root = stand_in()
-            dataset = load(self.root)
-        self.data = dataset.origin
-        if self.data == "stand-in":
-            frontend.show_banner(
-                f"Stand-in data: {name} could not be downloaded, so this run uses generated data, "
-                f"and its results say nothing about {name}. For the real thing, go online (without "
-                f"VISION_OFFLINE) and run again, or put {place}."
-            )
-        return dataset
+        self.root = stand_in()
+        frontend.show_banner(
+            f"Stand-in data: {name} could not be downloaded, so this run uses generated data, "
+            f"and its results say nothing about {name}. For the real thing, go online (without "
+            f"VISION_OFFLINE) and run again, or put {place}."
+        )
+        return load(self.root)
 
     @property
     def mark(self) -> str:
@@ -135,11 +139,19 @@ class Lesson:
         )
 
     def fit(
-        self, task: Task, epochs: int, lr: float, batch_size: int = 32, quiet: bool = True
+        self,
+        task: Task,
+        epochs: int,
+        lr: float,
+        batch_size: int = 32,
+        quiet: bool = True,
+        average: bool = False,
     ) -> list[Epoch]:
         """Train a task that the notebook put together, on the shared loop. Writes no files."""
         place(task.model, self.device)
-        return Trainer(task, Schedule(epochs, batch_size, lr)).fit(self.watcher(quiet))
+        return Trainer(task, Schedule(epochs, batch_size, lr, average=average)).fit(
+            self.watcher(quiet)
+        )
 
     def check(self, answer: Callable[..., Any]) -> None:
         """Say whether an exercise's function is right and, if not, what is wrong."""

@@ -1,5 +1,6 @@
 """Every figure of the course. A function here takes data and returns a Figure; it runs no model."""
 
+from helpers.plots.anchors import anchor_choice, attention_map, bin_distribution, head_extras
 from helpers.plots.arrays import (
     confusion,
     image_grid,
@@ -8,8 +9,10 @@ from helpers.plots.arrays import (
     memory_strips,
     number_grids,
 )
+from helpers.plots.blocks import block
 from helpers.plots.cells import cell_layout, cell_maps, loss_of_box, on_grid
 from helpers.plots.charts import bars, budget_bar, curves, histograms, history, rankings
+from helpers.plots.costs import cost_by_part, roofline
 from helpers.plots.datasets import box_sizes, class_balance
 from helpers.plots.diagrams import flow, head_wiring
 from helpers.plots.mistakes import curve_grid, detection_confusion, false_alarms, misses
@@ -20,7 +23,11 @@ from helpers.plots.style import Figure, save, to_png
 
 __all__ = [
     "Figure",
+    "anchor_choice",
+    "attention_map",
     "bars",
+    "bin_distribution",
+    "block",
     "box_sizes",
     "budget_bar",
     "cell_layout",
@@ -29,6 +36,7 @@ __all__ = [
     "class_curves",
     "confusion",
     "conventions",
+    "cost_by_part",
     "curve_by_rows",
     "curve_grid",
     "curves",
@@ -36,6 +44,7 @@ __all__ = [
     "false_alarms",
     "flow",
     "gallery",
+    "head_extras",
     "head_wiring",
     "histograms",
     "history",
@@ -49,6 +58,7 @@ __all__ = [
     "number_grids",
     "on_grid",
     "rankings",
+    "roofline",
     "sampled_curves",
     "save",
     "side_by_side",

@@ -13,9 +13,10 @@ from torch import Tensor
 
 from helpers.boxes import Detections
 from helpers.datasets.labelled import LabelledImages
-from helpers.plots.style import INK, class_colour, fixed_panels, panels, styled
+from helpers.plots.style import BOX_COLOURS, INK, class_colour, fixed_panels, panels, styled
 
 MANY_BOXES = 25
+MOST_NAMED = 7  # in a gallery, more tags than this would hide the picture
 TRUTH_LINE: dict[str, Any] = {
     "linestyle": (0, (3, 2)),
     "linewidth": 1,
@@ -78,7 +79,13 @@ def gallery(
 ) -> Figure:
     """The scenes with their labels or, given detections, with those over the true boxes."""
     rows = math.ceil(len(scenes) / columns)
-    height = rows * (8.8 / columns + (0.4 if titles else 0)) + (0 if found is None else 0.3)
+    is_crowded = int(scenes.truth.image_ids.bincount(minlength=1).max()) > MOST_NAMED
+    is_crowded = is_crowded and len(scenes.class_names) <= len(BOX_COLOURS)  # colours can tell
+    names = () if is_crowded else scenes.class_names
+    tall, wide = scenes.images[0].shape[1:]
+    height = rows * (8.8 / columns * tall / wide + (0.4 if titles else 0)) + (
+        0.3 if is_crowded or found is not None else 0
+    )
     figure, grid = panels(columns, 8.8, height, rows)
     for axes, title in zip(grid, titles, strict=False):
         axes.set_title(title)
@@ -88,15 +95,19 @@ def gallery(
         draw_image(axes, scenes.images[index])
         truth = scenes.truth.in_image(index)
         if found is None:
-            draw_table(axes, truth, scenes.class_names, with_scores=False)
+            draw_table(axes, truth, names, with_scores=False)
             continue
         for box in truth.boxes:
             draw_box(axes, box, **TRUTH_LINE)
-        draw_table(axes, found.in_image(index), scenes.class_names)
-    if found is not None:
-        keys = [Line2D([], [], **TRUTH_LINE), Line2D([], [], color=class_colour(0), linewidth=1.8)]
-        labels = ["true box", "detection, with its class and score"]
-        figure.legend(keys, labels, loc="outside lower center", ncols=2)
+        draw_table(axes, found.in_image(index), names)
+    keys = {} if found is None else {"true box": Line2D([], [], **TRUTH_LINE)}
+    if is_crowded:
+        shown = scenes.truth.class_ids.unique().tolist()
+        keys |= {scenes.class_names[i]: Line2D([], [], color=class_colour(i)) for i in shown}
+    elif found is not None:
+        keys["detection, with its class and score"] = Line2D([], [], color=class_colour(0))
+    if keys:
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys))
     return figure
 
 

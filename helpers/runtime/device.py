@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -46,11 +47,12 @@ def device_of(model: nn.Module) -> torch.device:
     return next(model.parameters()).device
 
 
-def run_network(network: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
+def run_network(network: Callable[[Tensor], Any], images: Tensor) -> Any:
     """Run only the network in reduced precision: images (N, C, H, W) in, float32 out."""
     dtype = network_dtype(images.device)
     with torch.autocast(images.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-        return network(images.to(dtype, memory_format=torch.channels_last)).float()
+        output = network(images.to(dtype, memory_format=torch.channels_last))
+    return output.float() if isinstance(output, Tensor) else tuple(part.float() for part in output)
 
 
 def random_state(device: torch.device) -> dict[str, Tensor]:

@@ -44,6 +44,8 @@ class ClassificationTask:
     def __len__(self) -> int:
         return len(self.train.labels)
 
+    def start_epoch(self, progress: float) -> None: ...
+
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         batch = self.train.take(indices.numpy())
         images = as_input(batch.images, self.model)

@@ -12,7 +12,7 @@ from helpers.datasets.leaks import Relations, relate
 from helpers.datasets.photo_set import PhotoSet, load_photos
 from helpers.datasets.source import Source
 from helpers.datasets.splitting import SPLIT_SEED, Splits, choose_splits
-from helpers.detector import DetectorSpec
+from helpers.detector import Detector, DetectorSpec
 from helpers.errors import require
 from helpers.options import Split
 from helpers.training.recipes import Recipe
@@ -60,9 +60,9 @@ class Photos:
     images: LabelledImages
 
     @classmethod
-    def load(cls, source: Source, spec: DetectorSpec) -> "Photos":
-        photos = load_photos(source, spec.image_size)
-        return cls(photos, relate(photos, source.group_by), photos.letterboxed())
+    def load(cls, source: Source, detector: Detector) -> "Photos":
+        photos = load_photos(source, detector.spec.image_size)
+        return cls(photos, relate(photos, source.group_by), photos.letterboxed(detector.size_step))
 
     def split(self, val_fraction: float | None, held_out: Tensor | None = None) -> Splits:
         return choose_splits(self.photos, self.relations, val_fraction, held_out)

@@ -1,12 +1,13 @@
 """Detection as a task for the training loop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from torch import Tensor
 
 from helpers.boxes import Detections
 from helpers.datasets.augment import augment
 from helpers.datasets.labelled import LabelledImages
+from helpers.datasets.mosaic import mosaic
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector
 from helpers.inference.detect import detect_in
@@ -29,16 +30,21 @@ class DetectionTask:
     val: LabelledImages
     augment: bool = False
     flip: bool = False
+    mosaic_share: float = 0.0  # of the training, from its start
+    uses_mosaic: bool = field(default=False, init=False)
 
     def __len__(self) -> int:
         return len(self.train)
+
+    def start_epoch(self, progress: float) -> None:
+        self.uses_mosaic = progress < self.mosaic_share
 
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         batch = self.train[indices]
         images, truth = to_unit_range(batch.images[:].to(device_of(self.model))), batch.truth
         truth = truth[~truth.crowd]  # a crowd is not one object
         if self.augment:
-            images, truth = augment(images, truth, self.flip)
+            images, truth = (mosaic if self.uses_mosaic else augment)(images, truth, self.flip)
         return self.model.loss(run_network(self.model, as_colour(images)), truth)
 
     def validate(self) -> dict[str, float]:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from helpers.errors import VisionError
 from helpers.runtime.device import device_of, random_state, restore_random_state
+from helpers.training.averaging import WeightAverage
 
 WARM_UP = 0.1  # as a share of all steps
 WEIGHT_DECAY = 0.1
@@ -27,6 +28,9 @@ class Task(Protocol):
 
     def __len__(self) -> int:
         """The number of training examples."""
+
+    def start_epoch(self, progress: float) -> None:
+        """Is told the share of the training that is done."""
 
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         """The named loss terms on these training examples."""
@@ -53,6 +57,7 @@ class Schedule:
     batch_size: int
     lr: float
     passes: int = 1  # through the data per epoch, for sets too small to validate after each
+    average: bool = False  # validate and keep a moving average of the weights
 
     def learning_rate(self, step: int, total_steps: int) -> float:
         """Up in a straight line to the peak, then down in a straight line towards zero."""
@@ -87,6 +92,8 @@ class Trainer:
         self.history: list[Epoch] = []
         groups = parameter_groups(task.model)
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        # Between epochs the model holds the average, and this the weights that go on training.
+        self.average = WeightAverage(task.model) if schedule.average else None
 
     def fit(self, watcher: Watcher | None = None) -> list[Epoch]:
         """Train to the end, and return the history."""
@@ -120,6 +127,9 @@ class Trainer:
 
     def _train_epoch(self, watcher: Watcher) -> dict[str, float]:
         self.task.model.train()
+        self.task.start_epoch(self.step / self.total_steps)
+        if self.average:
+            self.average.swap()
         # Batches of nearly equal size: a last batch of one image would unsettle batch norm.
         orders = [torch.randperm(len(self.task)) for _ in range(self.schedule.passes)]
         batches = [batch for order in orders for batch in order.tensor_split(self.steps_per_pass)]
@@ -127,7 +137,11 @@ class Trainer:
         for indices in batches:
             terms = self.train_step(indices)
             logged.append(torch.stack(list(terms.values())).detach())  # no wait for a GPU here
+            if self.average:
+                self.average.update(self.step)
             watcher.stepped(self.step, self.total_steps)
+        if self.average:
+            self.average.swap()
         losses, names = torch.stack(logged).cpu(), list(terms)
         if not losses.isfinite().all():
             batch, term = (~losses.isfinite()).nonzero()[0].tolist()
@@ -144,10 +158,13 @@ class Trainer:
             "step": self.step,
             "history": self.history,
             "optimiser": self.optimiser.state_dict(),
+            "unaveraged": self.average.outside if self.average else [],
             "random": random_state(device_of(self.task.model)),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.step, self.history = state["step"], state["history"]
         self.optimiser.load_state_dict(state["optimiser"])
+        if self.average:
+            torch._foreach_copy_(self.average.outside, state["unaveraged"])
         restore_random_state(state["random"], device_of(self.task.model))

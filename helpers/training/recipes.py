@@ -15,16 +15,31 @@ ARCHITECTURE_DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"image_size": 112, "batch_size": 32, "lr": 5e-3},
     "small": {"image_size": 112, "batch_size": 32, "lr": 1e-3},
     "yolov1": {"image_size": 448, "batch_size": 16, "lr": 2e-4, "hidden": 4096, "dropout": 0.5},
+    "yolo11": {"image_size": 128, "batch_size": 16, "lr": 5e-3, "average": True},
 }
-PHOTO_DEFAULTS: dict[str, dict[str, Any]] = {"fast": {"image_size": 224, "batch_size": 16}}
+PHOTO_DEFAULTS: dict[str, dict[str, Any]] = {
+    "fast": {"image_size": 224, "batch_size": 16},
+    "yolo11": {"image_size": 320, "mosaic_share": 0.75},
+}
 # Training scenes and epochs, chosen on validation scenes. The dense heads learn more slowly.
 SCENE_DEFAULTS = {
-    "shapes": {"fast": (3_000, 3), "small": (2_000, 20), "yolov1": (2_000, 40)},
-    "mnist": {"fast": (40_000, 5), "small": (10_000, 12), "yolov1": (10_000, 20)},
+    "shapes": {
+        "fast": (3_000, 3),
+        "small": (2_000, 20),
+        "yolov1": (2_000, 40),
+        "yolo11": (3_000, 4),
+    },
+    "mnist": {
+        "fast": (40_000, 5),
+        "small": (10_000, 12),
+        "yolov1": (10_000, 20),
+        "yolo11": (20_000, 4),
+    },
 }
 VAL_SIZE = {"shapes": 500, "mnist": 1_000}
 EPOCHS_ON_100_PHOTOS, FEWEST_DEFAULT_EPOCHS, MOST_DEFAULT_EPOCHS = 100, 20, 100
 OVERFIT_EPOCHS, OVERFIT_STEPS_PER_EPOCH = 8, 25
+YOLOV1_FLAGS = {"width", "hidden", "dropout", "grid_size", "num_boxes", "confidence_target"}
 FIXED_BY_WEIGHTS = ("arch", "width", "hidden", "num_boxes")
 
 
@@ -43,16 +58,18 @@ class Recipe(Source):
     overfit: int | None = None
     val_fraction: float | None = None
     weights: str | None = None
+    mosaic_share: float = 0.0
+    average: bool = False
 
     def schedule(self) -> Schedule:
         steps_per_pass = math.ceil(self.train_size / self.batch_size)
         passes = math.ceil(OVERFIT_STEPS_PER_EPOCH / steps_per_pass) if self.overfit else 1
-        return Schedule(self.epochs, self.batch_size, self.lr, passes)
+        return Schedule(self.epochs, self.batch_size, self.lr, passes, self.average)
 
 
 def plan_spec(options: TrainOptions, source: Source, start: DetectorSpec | None) -> DetectorSpec:
     """The network, which is that of `start` when fine-tuning. The data brings the class names."""
-    arch = options.arch or (start.arch if start else "fast")
+    arch = options.arch or (start.arch if start else "yolo11n" if source.has_photos else "fast")
     _refuse_contradictions(options, source, arch)
     values = asdict(start) if start else _defaults(arch, source)
     for name, value in options.given().items():
@@ -79,7 +96,7 @@ def plan_recipe(
     else:
         assert source.dataset
         (train_size, epochs), val_size = (
-            SCENE_DEFAULTS[source.dataset][arch],
+            SCENE_DEFAULTS[source.dataset][_family(arch)],
             VAL_SIZE[source.dataset],
         )
         if options.train_size and options.train_size < train_size:  # fewer need more passes
@@ -95,11 +112,21 @@ def plan_recipe(
     return Recipe(**_pick(Recipe, values))
 
 
+def _family(arch: str) -> str:
+    return "yolo11" if arch.startswith("yolo11") else arch
+
+
 def _defaults(arch: str, source: Source) -> dict[str, Any]:
+    arch = _family(arch)
     return ARCHITECTURE_DEFAULTS[arch] | (PHOTO_DEFAULTS.get(arch, {}) if source.has_photos else {})
 
 
 def _refuse_contradictions(options: TrainOptions, source: Source, arch: str) -> None:
+    foreign = sorted(map(flag, YOLOV1_FLAGS & options.given().keys()))
+    require(
+        not (foreign and _family(arch) == "yolo11"),
+        f"{', '.join(foreign)} shapes a YOLOv1, not {arch}. Drop it, or add --arch fast.",
+    )
     require(
         not (options.hidden and arch == "fast"),
         "--hidden sizes a dense head, and --arch fast has none. Use --arch small, or --width.",

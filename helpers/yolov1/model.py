@@ -1,8 +1,9 @@
 """YOLOv1's network, loss and decoding, joined as a `Detector`."""
 
+import torch
 from torch import Tensor
 
-from helpers.boxes import Detections
+from helpers.boxes import Detections, to_cxcywh
 from helpers.detector import Detector, DetectorSpec
 from helpers.yolov1.grid import Grid, Targets, decode, encode
 from helpers.yolov1.loss import yolo_loss
@@ -25,3 +26,9 @@ class YOLOv1(Detector):
 
     def decode(self, output: Tensor, conf_threshold: float) -> Detections:
         return decode(output, self.grid, conf_threshold)
+
+    def predictions(self, output: Tensor) -> Tensor:
+        classes, coordinates, confidences = self.grid.split(output)
+        scores = confidences.clamp(0, 1)[..., None] * classes.clamp(0, 1)[..., None, :]
+        boxes = to_cxcywh(self.grid.to_pixels(coordinates))
+        return torch.cat([boxes, scores], dim=-1).flatten(1, 3).mT

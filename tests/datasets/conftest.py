@@ -33,6 +33,7 @@ def mirrors(monkeypatch):
     monkeypatch.setattr(mnist, "MIRRORS", ())
     monkeypatch.setattr(cifar10, "SOURCES", {})
     monkeypatch.setattr(published, "VOC_MIRRORS", ())
+    monkeypatch.setattr(published, "YOLO11N_SOURCES", {})
     monkeypatch.setattr(published, "BCCD_SOURCES", {})
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server, socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))

@@ -63,3 +63,12 @@ def test_a_cut_off_archive_that_was_put_there_by_hand(tmp_path):
     with pytest.raises(VisionError, match="cut off or damaged"):
         published.fetch_bccd()
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["bccd.zip"]
+
+
+def test_the_official_weights_are_fetched_once(mirrors, monkeypatch):
+    mirrors.files["yolo11n.pt"] = b"weights"
+    sources = {mirrors("good") + "yolo11n.pt": hashlib.sha256(b"weights").hexdigest()}
+    monkeypatch.setattr(published, "YOLO11N_SOURCES", sources)
+    assert published.fetch_yolo11n().read_bytes() == b"weights"
+    monkeypatch.setenv("VISION_OFFLINE", "1")
+    assert published.fetch_yolo11n().name == "yolo11n.pt"

@@ -17,6 +17,8 @@ class Line:
     def __len__(self):
         return len(self.x)
 
+    def start_epoch(self, progress): ...
+
     def losses(self, indices):
         assert self.model.training
         self.batches.append(indices)

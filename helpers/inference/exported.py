@@ -1,0 +1,160 @@
+"""ONNX files: writing one, and running one through OpenVINO as if it were a detector."""
+
+import importlib
+import json
+import logging
+import os
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from helpers.boxes import Detections
+from helpers.detector import Detector, DetectorSpec, Output
+from helpers.errors import VisionError, require
+from helpers.inference.architectures import build_detector
+from helpers.inference.checkpoint import Checkpoint
+from helpers.runtime.device import network_dtype
+
+METADATA_KEY, FORMAT_VERSION = "vision-from-scratch", 1
+HASHES = ("training_hashes", "held_out_hashes", "inherited_hashes")
+CPU = torch.device("cpu")
+
+
+def import_extra(name: str) -> Any:
+    os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")  # else importing it reports to Intel
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        advice = "pip install onnx onnxscript openvino"
+        raise VisionError(f"ONNX files need the `export` extra: {advice} ({error}).") from error
+
+
+class _WithDecoding(nn.Module):
+    def __init__(self, detector: Detector) -> None:
+        super().__init__()
+        self.detector = detector
+
+    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        output = self.detector(images)
+        parts = [output] if isinstance(output, Tensor) else output
+        return self.detector.predictions(output), *parts
+
+
+def to_onnx(checkpoint: Checkpoint) -> bytes:
+    """A float32 graph from `images` (N, 3, H, W) to `predictions` (N, 4 + classes, boxes).
+
+    The network's raw outputs keep names inside it, so that a runner can stop before the decoding.
+    """
+    onnx, _ = import_extra("onnx"), import_extra("onnxscript")
+    detector = checkpoint.detector.for_prediction()
+    model, side, step = _WithDecoding(detector).eval(), detector.spec.image_size, detector.size_step
+    sizes = {0: "batch"} | ({2: "height", 3: "width"} if step < side else {})
+    example = torch.zeros(2, 3, side, side)
+    with torch.no_grad():
+        raw_names = [f"raw_{index}" for index in range(len(model(example)) - 1)]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            model,
+            (example,),
+            input_names=["images"],
+            output_names=["predictions", *raw_names],
+            dynamic_shapes=(sizes,),
+            verbose=False,
+        )
+    assert program
+    graph = program.model_proto
+    del graph.graph.output[1:]
+    for node in graph.graph.node:  # the exporter's notes name files on this computer
+        del node.metadata_props[:]
+    hashes = {name: getattr(checkpoint, name) for name in HASHES}
+    content = {name: None if each is None else each.tolist() for name, each in hashes.items()}
+    content |= {"format_version": FORMAT_VERSION, "spec": asdict(detector.spec), "raw": raw_names}
+    content |= {"recipe": checkpoint.recipe, "data": checkpoint.data, "epoch": checkpoint.epoch}
+    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(content)})
+    return graph.SerializeToString()
+
+
+def compile_graph(graph: Any, dtype: torch.dtype) -> Any:
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16" if dtype == torch.bfloat16 else "f32",
+        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "ENABLE_HYPER_THREADING": True,  # or else it would use fewer threads than were asked for
+    }
+    return import_extra("openvino").Core().compile_model(graph, "CPU", settings)
+
+
+class ExportedDetector(Detector):
+    """OpenVINO runs the network, in bfloat16 if the CPU has it. The decoding stays in float32."""
+
+    takes_bytes = True
+
+    def __init__(self, spec: DetectorSpec, graph: Any, raw_names: list[str]) -> None:
+        super().__init__(spec)
+        with torch.random.fork_rng(devices=[]):
+            self.decoder = build_detector(spec, CPU)
+        self.size_step, self.nms_iou = self.decoder.size_step, self.decoder.nms_iou
+        self.most_boxes = self.decoder.most_boxes
+        self.graph = import_extra("openvino").Model(
+            graph.add_outputs(raw_names), graph.get_parameters()
+        )
+        self.compiled: dict[tuple[int, ...], Any] = {}
+
+    def forward(self, images: Tensor) -> Output:
+        """From bytes (N, 3, H, W)."""
+        pixels = images.permute(0, 2, 3, 1).contiguous().numpy()
+        network = self._for_shape((1, *images.shape[1:]))
+        results = [network(image[None], share_inputs=True).to_tuple() for image in pixels]
+        parts = [[torch.from_numpy(array) for array in part] for part in zip(*results, strict=True)]
+        joined = tuple(torch.cat(part) if len(part) > 1 else part[0] for part in parts)
+        return joined if len(joined) > 1 else joined[0]
+
+    def _for_shape(self, shape: tuple[int, ...]) -> Any:
+        """A graph compiled for one size is faster than one that takes any."""
+        if shape not in self.compiled:
+            openvino, graph = import_extra("openvino"), self.graph.clone()
+            graph.reshape(list(shape))
+            steps = openvino.preprocess.PrePostProcessor(graph)
+            steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(
+                openvino.Layout("NHWC")
+            )
+            steps.input().model().set_layout(openvino.Layout("NCHW"))
+            steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
+            self.compiled[shape] = compile_graph(steps.build(), network_dtype(CPU))
+        return self.compiled[shape]
+
+    def loss(self, output: Output, truth: Detections) -> dict[str, Tensor]:
+        return self.decoder.loss(output, truth)
+
+    def decode(self, output: Output, conf_threshold: float) -> Detections:
+        return self.decoder.decode(output, conf_threshold)
+
+
+def load_exported(path: Path) -> Checkpoint:
+    require(path.is_file(), f"There is no file at {path}.")
+    try:
+        graph = import_extra("openvino").Core().read_model(path.read_bytes())
+        content = json.loads(graph.get_rt_info(["framework", METADATA_KEY]).astype(str))
+    except (RuntimeError, ValueError) as error:
+        raise VisionError(
+            f"{path} was not written by `vision export`, or it is damaged."
+        ) from error
+    version = content.pop("format_version", None)
+    require(
+        version == FORMAT_VERSION, f"{path} has export format {version}. Upgrade, or export again."
+    )
+    spec, recipe = (_with_tuples(content.pop(key)) for key in ("spec", "recipe"))
+    detector = ExportedDetector(DetectorSpec(**spec), graph, content.pop("raw"))
+    for name in HASHES:
+        content[name] = (
+            None if content[name] is None else torch.tensor(content[name], dtype=torch.long)
+        )
+    return Checkpoint(detector.eval(), recipe, **content)
+
+
+def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(each) if isinstance(each, list) else each for name, each in values.items()}

@@ -1,0 +1,90 @@
+"""Figures of what YOLO11 does at one cell or anchor point."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+from torch import Tensor
+
+from helpers.plots.scenes import TRUTH_LINE, draw_box, draw_image
+from helpers.plots.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, fixed_panels, styled
+
+SIDE = 2.8  # inches
+
+
+def _row(titles: list[str], below: float = 0.05) -> tuple[Figure, list]:
+    places = [(0.05 + (SIDE + 0.1) * index, below, SIDE, SIDE) for index in range(len(titles))]
+    figure, row = fixed_panels((SIDE + 0.1) * len(titles), SIDE + below + 0.3, *places)
+    for axes, title in zip(row, titles, strict=True):
+        axes.text(0.5, 1.03, title, ha="center", transform=axes.transAxes)
+    return figure, row
+
+
+@styled
+def attention_map(image: Tensor, weights: Tensor, row: int, column: int) -> Figure:
+    """One cell of an image (3, H, W), and how much it reads from every cell (h, w)."""
+    figure, (left, right) = _row(
+        ["the cell that asks", f"where it reads (white: {weights.max():.1%})"]
+    )
+    draw_image(left, image)
+    step = image.shape[-1] / weights.shape[1]
+    right.imshow(weights.numpy(), "gray", vmin=0, extent=(0, image.shape[-1], image.shape[-2], 0))
+    right.set_axis_off()
+    for axes in (left, right):
+        draw_box(
+            axes, np.array([column, row, column + 1, row + 1]) * step, color=VERMILION, linewidth=2
+        )
+    return figure
+
+
+@styled
+def bin_distribution(probabilities: Tensor, expectation: float) -> Figure:
+    """One side's 16 bins, and the distance that they stand for."""
+    figure, (axes,) = fixed_panels(6.6, 2.9, (0.7, 0.55, 5.7, 2))
+    axes.bar(range(len(probabilities)), probabilities.numpy(), color=SKY)
+    axes.axvline(expectation, color=VERMILION, linewidth=2)
+    axes.text(expectation, 1.04, f"expectation {expectation:.2f}", ha="center")
+    axes.set(ylim=(0, 1), xticks=range(0, 16, 3), yticks=[0, 0.5, 1])
+    axes.set(xlabel="distance to the side, in strides", ylabel="probability")
+    return figure
+
+
+@styled
+def head_extras(mask: Tensor, box: Tensor, keypoints: Tensor, corners: Tensor) -> Figure:
+    """A mask (H, W) in its box, keypoints (K, 2), and an oriented box's corners (4, 2)."""
+    figure, row = _row(["segment: a mask", "pose: keypoints", "OBB: an angle"])
+    for axes, pixels in zip(
+        row, (1 - 0.6 * mask.float(), *[mask.float() * 0 + 1] * 2), strict=True
+    ):
+        draw_image(axes, 0.95 * pixels)
+        draw_box(axes, box, color=GREY, linestyle="--")
+    anchor = ((box[:2] + box[2:]) / 2).tolist()
+    for point in keypoints.tolist():
+        row[1].plot(*zip(anchor, point, strict=True), "-o", color=BLUE, markevery=[1], linewidth=1)
+    row[2].add_artist(Polygon(corners.numpy(), fill=False, color=BLUE, linewidth=2))
+    for axes in row[1:]:
+        axes.plot(*anchor, "X", color=VERMILION, markersize=9)
+    return figure
+
+
+@styled
+def anchor_choice(
+    image: Tensor, box: Tensor, levels: Mapping[str, tuple[Tensor, Tensor, Tensor]]
+) -> Figure:
+    """For each titled level: its points (A, 2), those in the box (A,), and their targets (A,)."""
+    figure, row = _row(list(levels), below=0.4)
+    for axes, (points, is_inside, targets) in zip(row, levels.values(), strict=True):
+        draw_image(axes, 0.45 + 0.55 * image / 255)
+        draw_box(axes, box, **TRUTH_LINE)
+        keys = [
+            axes.scatter(*points[~is_inside].T, s=2, color=GREY),
+            axes.scatter(*points[is_inside].T, s=9, color=INK),
+            axes.scatter(
+                *points[targets > 0].T, s=12 + 110 * targets[targets > 0], fc=ORANGE, ec=INK
+            ),
+        ]
+        keys[2] = axes.scatter([], [], s=60, fc=ORANGE, ec=INK)
+    labels = ["anchor point", "candidate", "chosen: the larger, the higher its target"]
+    figure.legend(keys, labels, loc="lower center", ncols=3)
+    return figure

@@ -1,0 +1,18 @@
+import torch
+from torch import nn
+
+
+@torch.no_grad()
+def enliven(model, images):
+    """Make every weight matter. With arbitrary statistics the signal dies before the head."""
+    for norm in (module for module in model.modules() if isinstance(module, nn.BatchNorm2d)):
+        norm.weight.uniform_(0.8, 1.2)
+        norm.bias.uniform_(-0.2, 0.2)
+        norm.momentum = 1.0
+    model.train()(images)
+    return model.eval()
+
+
+def random_images(count=2, height=96, width=160, dtype=torch.float64):
+    torch.manual_seed(0)
+    return torch.rand(count, 3, height, width, dtype=dtype)
