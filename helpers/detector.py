@@ -34,7 +34,7 @@ class Detector(nn.Module, ABC):
 
     nms_iou = NMS_IOU  # unless the user gives another
     most_boxes: int | None = None  # per image, after NMS
-    takes_bytes = False  # instead of values from 0 to 1
+    is_exported = False  # then it runs outside torch, and takes bytes instead of values from 0 to 1
 
     def __init__(self, spec: DetectorSpec) -> None:
         super().__init__()

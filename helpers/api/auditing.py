@@ -67,15 +67,15 @@ def audit(root: str | Path, **flags: Any) -> Audit:
     _refuse_to_replace(options, html)
     findings = examine(source)
     export = findings.photos.export
-    refuse_inside(export.root, options.json, html, options.write_split)
+    refuse_inside(export.data_folder, options.json, html, options.write_split)
 
-    json = options.json or output_folder(None, "audit", export.root) / "audit.json"
+    json = options.json or output_folder(None, "audit", export.data_folder) / "audit.json"
     html = html or json.with_suffix(".html")
     write_json(json, _content(findings))
     with replacing(html) as file:
         file.write(audit_page(findings).encode(errors="replace"))
-    split_folder = None if export.problems else options.write_split
-    if split_folder:
+    if split_folder := options.write_split:
+        require(findings.photos.is_usable, f"{problems_text(export)}\nSo no split was written.")
         parts = clean_split(findings.photos, findings.relations, options.val_fraction)
         write_lists(split_folder, findings.photos, parts)
     return Audit(findings, json, html, split_folder)

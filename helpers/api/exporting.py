@@ -62,7 +62,9 @@ def largest_differences(detector: Detector, content: bytes) -> tuple[float, floa
     side, step = detector.spec.image_size, detector.size_step
     images = to_unit_range(shape_scenes(3, "val", side, crowded=True).images[:])
     images = images[:, :, : max(step, side - step)].contiguous()
-    network = compile_graph(import_extra("openvino").Core().read_model(content), torch.float32)
+    network = compile_graph(
+        import_extra("openvino").Core().read_model(content), torch.float32, torch.get_num_threads()
+    )
     errors = (
         torch.from_numpy(network(images.numpy())[0]) - detector.predictions(detector(images))
     ).abs()

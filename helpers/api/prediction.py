@@ -68,7 +68,7 @@ def _predict_images(options: PredictOptions, checkpoint: Checkpoint) -> Predicti
     labels = label_names(names.values())
     if options.save_labels:
         refuse_to_replace_labels(options.output_dir, labels.values(), detector.spec.class_names)
-    folder = _prepare_folder(options, {} if options.no_draw else names)
+    folder = _prepare_folder(options, checkpoint, {} if options.no_draw else names)
     rows, unreadable = [], []
     drawn: dict[Path, Path] = {}
 
@@ -114,7 +114,7 @@ def _predict_frames(options: PredictOptions, checkpoint: Checkpoint) -> Predicti
             sink = None if options.no_draw else stack.enter_context(video.window())
             stack.enter_context(suppress(KeyboardInterrupt))  # another way to say q
         names = {file: f"{file.stem}.mp4"} if file and not options.no_draw else {}
-        folder = _prepare_folder(options, names)
+        folder = _prepare_folder(options, checkpoint, names)
         drawn = {path: folder / name for path, name in names.items()}
         for path in drawn.values():
             sink = stack.enter_context(video.recording(path, frames))
@@ -158,7 +158,9 @@ def _output_names(paths: list[Path]) -> dict[Path, str]:
     return names
 
 
-def _prepare_folder(options: PredictOptions, drawn_names: dict[Path, str]) -> Path:
+def _prepare_folder(
+    options: PredictOptions, checkpoint: Checkpoint, drawn_names: dict[Path, str]
+) -> Path:
     folder = options.output_dir
     require(
         folder is None or folder.resolve() not in {path.resolve().parent for path in drawn_names},
@@ -166,4 +168,5 @@ def _prepare_folder(options: PredictOptions, drawn_names: dict[Path, str]) -> Pa
         "them. Choose a folder apart from them.",
     )
     refuse_to_overwrite(folder, [DETECTIONS_FILE, *drawn_names.values()], options.overwrite)
-    return output_folder(folder, "predict", *(options.images or []))
+    dataset = Path(root) if (root := checkpoint.recipe.get("root")) else None
+    return output_folder(folder, "predict", dataset, *(options.images or []))

@@ -61,6 +61,7 @@ def report_text(report: Report) -> str:
         lines.append(
             f"Left out {skipped:,} images that the checkpoint was trained on, or their like."
         )
+    lines += [f"{note}: {count:,}" for note, count in report.get("repairs", {}).items()]
     if point := report.get("best_f1"):
         lines.append(
             f"Best F1 {point['f1']:.3f} at --conf-threshold {point['threshold']:.3f}: "

@@ -9,7 +9,6 @@ import torch
 
 from helpers import plots
 from helpers.api.reports import as_given_report, detector_report
-from helpers.datasets.splitting import LIST_FILES
 from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
@@ -29,7 +28,6 @@ RUN_FILES = (
     "predictions.png",
     "best_metrics.json",
 )
-SPLIT_FOLDER = "split"
 SECONDS_BETWEEN_PLOTS = 10
 IMAGES_SHOWN = 8
 
@@ -53,10 +51,6 @@ class RunFiles:
     def clear(self) -> None:
         for name in RUN_FILES:
             (self.folder / name).unlink(missing_ok=True)
-        lists = self.folder / SPLIT_FOLDER
-        if str(lists.resolve()) != self.recipe.split_dir:  # an earlier run's, and not in use
-            for name in LIST_FILES:
-                (lists / name).unlink(missing_ok=True)
 
     def save_last(self, trainer: Trainer) -> None:
         replace(self._checkpoint(trainer), trainer=trainer.state()).save(self.last)
@@ -94,7 +88,9 @@ class RunFiles:
         split, nms_iou = "train" if self.recipe.overfit else "val", best.detector.nms_iou
         metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, nms_iou)
         metrics |= {"map50_95": coco.map50_95, "map50_95_protocol": coco.protocol}
-        metrics |= as_given_report(best.detector, self.data.val, "voc", SCORING_CONFIDENCE, nms_iou)
+        metrics |= as_given_report(
+            best.detector.for_prediction(), self.data.val, "voc", SCORING_CONFIDENCE, nms_iou
+        )
         metrics |= {"repairs": self.data.notes}
         write_json(self.folder / "best_metrics.json", metrics)
 

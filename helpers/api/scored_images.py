@@ -16,6 +16,7 @@ from helpers.training.data import HeldOut, Photos, sample
 from helpers.training.recipes import VAL_SIZE
 
 TEST_SCENES = 1_000
+UNCHECKED = "images were checked only for identical files, as no training image is in this root"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +49,10 @@ def _source(options: EvaluateOptions, checkpoint: Checkpoint) -> tuple[Source, b
     require(stored or given, f"{options.checkpoint} names no dataset. Give one with --root.")
     naming = {"dataset", "voc_year"} | (set() if stored.get("dataset") == "mnist" else {"root"})
     is_own = bool(stored) and all(given[name] == stored.get(name) for name in naming & set(given))
-    if not is_own and given.keys().isdisjoint({"root", "voc_year"}):
-        given = {"root": stored.get("root")} | given if given.get("dataset") != "mnist" else given
+    if not is_own and given.keys().isdisjoint({"root", "voc_year"}) and given["dataset"] != "mnist":
+        given = {"root": stored.get("root")} | given
+    if not is_own and stored.get("group_by") and given.get("root"):  # it may be the same, moved
+        given = {"group_by": stored["group_by"]} | given
     return complete_source(stored | given if is_own else given), is_own
 
 
@@ -80,7 +83,7 @@ def _photos(
         data = replace(data, images=replace(data.images, truth=truth, class_names=known))
     _require_same_classes(checkpoint, data.images, export.root)
 
-    indices = _split_of(data, checkpoint, split).nonzero().flatten()
+    indices = _split_of(data, checkpoint, split, bool(options.split_dir)).nonzero().flatten()
     require(len(indices), f"{export.root} has no {split} split.")
     if not (options.val_size or options.test_size):  # the dataset may have shrunk since training
         count = count and min(count, len(indices))
@@ -89,15 +92,20 @@ def _photos(
         held_out = HeldOut(data.images[indices])
     else:
         held_out = data.unleaked(indices, checkpoint.seen_hashes, split)
-    left_out = len(indices) - len(held_out.images)
-    return Scored(held_out, split, left_out, export.root, export.note_counts())
+    left_out, notes = len(indices) - len(held_out.images), export.note_counts()
+    if (
+        len(checkpoint.seen_hashes)
+        and not torch.isin(data.photos.hashes, checkpoint.seen_hashes).any()
+    ):
+        notes[UNCHECKED] = len(indices)
+    return Scored(held_out, split, left_out, export.data_folder, notes)
 
 
-def _split_of(data: Photos, checkpoint: Checkpoint, split: Split) -> Tensor:
+def _split_of(data: Photos, checkpoint: Checkpoint, split: Split, is_imposed: bool) -> Tensor:
     """(N,) a mask: the run's own split where these are its images, and else the dataset's."""
     photos = data.photos
-    if split == "test":
-        return photos.in_split("test")
+    if split == "test" or is_imposed:
+        return photos.in_split(split)
     own = checkpoint.training_hashes
     if checkpoint.held_out_hashes is not None:
         own = own if split == "train" else checkpoint.held_out_hashes

@@ -8,9 +8,9 @@ import torch
 
 from helpers.api.folders import output_folder, refuse_inside, refuse_to_overwrite
 from helpers.api.progress import ConsoleWatcher
-from helpers.api.run_files import RUN_FILES, SPLIT_FOLDER, RunFiles
+from helpers.api.run_files import RUN_FILES, RunFiles
 from helpers.datasets.source import complete_source, source_values
-from helpers.datasets.splitting import write_lists
+from helpers.datasets.splitting import LIST_FILES, Parts, write_lists
 from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.architectures import build_detector, copy_weights
@@ -23,6 +23,7 @@ from helpers.training.detection import DetectionTask
 from helpers.training.loop import Epoch, Trainer, Watcher
 from helpers.training.recipes import Recipe, plan_recipe, plan_spec
 
+SPLIT_FOLDER = "split"
 FREE_ON_RESUME = {"resume", "epochs", "device", "root", "split_dir", "output_dir", "overwrite"}
 
 
@@ -62,7 +63,7 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
     source = complete_source(source_values(options))
     start = open_detector(options.weights, device) if options.weights else None
     require(
-        not (start and start.detector.takes_bytes), "--weights needs a .pt file, not an export."
+        not (start and start.detector.is_exported), "--weights needs a .pt file, not an export."
     )
     require(
         not (options.weights and options.output_dir)
@@ -76,7 +77,7 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
     inherited, held_out, root = start.seen_hashes if start else no_hashes(), None, None
     if source.has_photos:
         photos = Photos.load(source, outline)
-        splits, root = photos.split(options.val_fraction), photos.photos.export.root
+        splits, root = photos.split(options.val_fraction), photos.photos.export.data_folder
         source = replace(source, dataset=photos.photos.export.format)
         recipe = plan_recipe(options, source, spec.arch, (len(splits.train), len(splits.val)))
         data = photos.run_data(recipe, splits, inherited)
@@ -85,6 +86,13 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
         recipe = plan_recipe(options, source, spec.arch)
         data = scene_data(recipe, spec)
     refuse_inside(root, options.output_dir)
+    if held_out is not None and options.output_dir:
+        lists = [f"{SPLIT_FOLDER}/{name}" for name in LIST_FILES]
+        is_in_use = str((options.output_dir / SPLIT_FOLDER).resolve()) == source.split_dir
+        require(
+            not is_in_use, "The new split would replace --split-dir. Choose another --output-dir."
+        )
+        refuse_to_overwrite(options.output_dir, lists, options.overwrite)
 
     torch.manual_seed(recipe.seed)
     detector = build_detector(replace(spec, class_names=data.train.class_names), device)
@@ -99,8 +107,8 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
     files.clear()  # only now that nothing is left to go wrong with the flags or the data
     if held_out is not None:
         test = photos.photos.in_split("test").nonzero().flatten()
-        parts = {"train": splits.train, "val": splits.val} | ({"test": test} if len(test) else {})
-        write_lists(files.folder / SPLIT_FOLDER, photos.photos, parts)  # type: ignore[arg-type]
+        parts: Parts = {"train": splits.train, "val": splits.val, "test": test}
+        write_lists(files.folder / SPLIT_FOLDER, photos.photos, parts)
     files.save_last(trainer)
     return trainer, files
 
@@ -120,7 +128,7 @@ def _resume(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFi
     changed += ", or start a new run from its weights with --weights."
     if recipe.has_photos:
         photos = Photos.load(recipe, saved.detector)
-        refuse_inside(photos.photos.export.root, folder)
+        refuse_inside(photos.photos.export.data_folder, folder)
         splits = photos.split(recipe.val_fraction, saved.held_out_hashes)
         require(len(splits.train) >= recipe.train_size, changed)
         require(len(splits.val) >= recipe.val_size or recipe.overfit, changed)

@@ -1,6 +1,6 @@
 """One table of boxes, for predictions and ground truth, for one image or many."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,15 @@ class Detections:
         """The rows picked by a mask, an index, indices or a slice."""
         is_one = isinstance(rows, int) or getattr(rows, "ndim", None) == 0
         rows = torch.as_tensor(rows).reshape(1) if is_one else rows
-        return Detections(**{name: column[rows] for name, column in vars(self).items()})
+        if isinstance(rows, Tensor) and rows.dtype == torch.bool and rows.shape == (len(self),):
+            rows = rows.nonzero()[:, 0]  # once, and not again for each column
+        return self._mapped(lambda column: column[rows])
+
+    def _mapped(self, change: Callable[[Tensor], Tensor]) -> "Detections":
+        """The same change to every column keeps them in step, so nothing is checked again."""
+        table = object.__new__(Detections)
+        vars(table).update({name: change(column) for name, column in vars(self).items()})
+        return table
 
     def __iter__(self) -> Any:
         return (self[row] for row in range(len(self)))
@@ -84,7 +92,7 @@ class Detections:
         return Detections(**vars(self) | stale | columns)
 
     def to(self, device: torch.device | str) -> "Detections":
-        return Detections(**{name: column.to(device) for name, column in vars(self).items()})
+        return self._mapped(lambda column: column.to(device))
 
     def in_image(self, image_id: int) -> "Detections":
         return self[self.image_ids == image_id]
@@ -100,7 +108,7 @@ class Detections:
     @staticmethod
     def join(tables: Sequence["Detections"]) -> "Detections":
         """All the rows of several tables, in order."""
-        if not tables:
-            return Detections()
+        if len(tables) < 2:
+            return tables[0] if tables else Detections()
         names = vars(tables[0])
         return Detections(**{name: torch.cat([vars(t)[name] for t in tables]) for name in names})

@@ -8,7 +8,7 @@ from torch import Tensor
 from helpers.boxes import Detections
 from helpers.datasets.augment import MAX_COLOUR_FACTOR, recolour, warp_boxes, warp_images
 
-ZOOMS = (0.5, 1.5)
+ZOOMS = (0.3, 1.5)
 
 
 def tile(images: Tensor, truth: Detections, across: int) -> tuple[Tensor, Detections]:

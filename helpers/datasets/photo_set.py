@@ -58,6 +58,11 @@ class PhotoSet:
             [firsts[path] == i for i, path in enumerate(self.paths)], dtype=torch.bool
         )
 
+    @property
+    def is_usable(self) -> bool:
+        """Whether leaving out the bad images gets round every problem."""
+        return all(problem.image for problem in self.export.problems) and len(self.truth) > 0
+
     def in_split(self, *splits: Split | None) -> Tensor:
         """(N,) a mask."""
         return torch.tensor([split in splits for split in self.splits], dtype=torch.bool)
@@ -76,8 +81,8 @@ def inspect_photos(source: Source, cache: PhotoCache | None = None) -> PhotoSet:
     """Read a dataset as far as it can be read. What is wrong is in `export.problems`."""
     export = read_official_voc(source) if source.voc_year else mark_official(read_export(source))
     require(
-        not (cache and is_inside(cache.folder, export.root)),
-        f"The cache would lie inside the dataset {export.root}. Set VISION_CACHE elsewhere.",
+        not (cache and is_inside(cache.folder, export.data_folder)),
+        f"The cache would lie inside {export.data_folder}. Set VISION_CACHE elsewhere.",
     )
     scans = _scan_all(export, cache)
     entries = [entry for entry in export.entries if entry.image in scans]
@@ -108,7 +113,7 @@ def load_photos(source: Source, side: int) -> PhotoSet:
     """Read a dataset, with its images cached at `side` pixels, or list all that is wrong."""
     photos = inspect_photos(source, PhotoCache(side))
     problems = photos.export.problems
-    can_skip = all(problem.image for problem in problems) and len(photos.truth) > 0
+    can_skip = photos.is_usable
     if problems and not (source.skip_bad and can_skip):
         advice = (
             ["Repair them, or add --skip-bad to go on without those images."] if can_skip else []

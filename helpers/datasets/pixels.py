@@ -1,11 +1,12 @@
 """From stored bytes to what a network takes."""
 
+import torch
 from torch import Tensor
 
 
-def to_unit_range(images: Tensor) -> Tensor:
-    """Bytes -> float32 from 0 to 1."""
-    return images.float().div_(255)
+def to_unit_range(images: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Bytes -> from 0 to 1."""
+    return images.to(dtype).div_(255)
 
 
 def as_colour(images: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from helpers.datasets.download import download
 from helpers.datasets.exports import Export, read_export
 from helpers.datasets.source import Source
 from helpers.datasets.tree import files_under
-from helpers.errors import VisionError
+from helpers.errors import VisionError, require
 from helpers.runtime.paths import data_folder, root_or_data_folder
 
 VOC_MIRRORS = (
@@ -51,7 +51,11 @@ def read_official_voc(source: Source) -> Export:
     """The years asked for, with their official splits. Together, all of 2012 is for training."""
     assert source.voc_year
     base, years = root_or_data_folder(source.root_path), source.voc_year.split("+")
-    base = base.parent if base.name in ("VOC2007", "VOC2012") else base
+    require(
+        not (base / "Annotations").exists(),
+        f"{base} is a dataset itself, and nothing is downloaded into one. Leave out --voc-year to "
+        "read it as it is, or give the folder that is to hold VOCdevkit as --root.",
+    )
     devkit = base if any(base.glob("VOC20??")) or base.name == "VOCdevkit" else base / "VOCdevkit"
     for (year, part), (name, checksum) in VOC_ARCHIVES.items():
         if year in years and not (devkit / f"VOC{year}/ImageSets/Main/{part}.txt").exists():

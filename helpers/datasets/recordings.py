@@ -11,10 +11,11 @@ from helpers.errors import VisionError, require
 OFF = "off"
 ROBOFLOW_ENDING = re.compile(r"(_(jpe?g|png|bmp|webp|tiff?))*\.rf\.\w+$", re.IGNORECASE)
 COUNTER = re.compile(r"(?P<before>.*?)(?<!\d)\d+")
+# A clip or a track may be a thing in a photo, so those words count only with a number of their own.
 FILM_WORD = re.compile(
-    r"(?i)(?<![a-z])(clip|mov|mvi|mp4|mkv|avi|seq|sequence|track|vid|video)(?![a-z])"
+    r"(?i)(?<![a-z])((mov|mp4|mkv|avi|vid|video)(?![a-z])|(clip|mvi|seq|sequence|track)[_-]?\d)"
 )
-ENDS_WITH_FRAME = re.compile(r"(?i)frames?[\W_]*$")
+ENDS_WITH_FRAME = re.compile(r"(?i)(?<![a-z])frames?[\W_]*$")
 ENDS_WITH_TWO_NUMBERS = re.compile(r"\d+[_-]\d+[_-]$")
 DATE = re.compile(r"(?<!\d)(19|20)\d\d[_.-]?[01]\d[_.-]?[0-3]\d|\d\d[_.-]\d\d[_.-]20\d\d(?!\d)")
 
@@ -29,7 +30,7 @@ def recording_of(stem: str) -> str | None:
     if not (match := COUNTER.fullmatch(stem)):
         return None
     before = match["before"]
-    names_a_film = FILM_WORD.search(before) and not FILM_WORD.fullmatch(before.rstrip("_- "))
+    names_a_film = FILM_WORD.search(before)
     is_numbered_twice = ENDS_WITH_TWO_NUMBERS.search(before) and not DATE.search(stem)
     return before if names_a_film or is_numbered_twice or ENDS_WITH_FRAME.search(before) else None
 

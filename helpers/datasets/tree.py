@@ -61,10 +61,10 @@ def locate(written: str, bases: Iterable[Path]) -> Path | None:
 class FileIndex:
     """Finds files by the ends of their paths."""
 
-    def __init__(self, files: Iterable[Path]) -> None:
+    def __init__(self, files: Iterable[Path], with_suffixes: bool = True) -> None:
         self._by_end: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for file in files:
-            parts = tuple(composed(str(file)).split(os.sep))  # noqa: PTH206
+            parts = tuple(parts_of(composed(str(file if with_suffixes else file.with_suffix("")))))
             for start in range(len(parts)):
                 self._by_end[parts[start:]].append(file)
 

@@ -8,7 +8,7 @@ from helpers.datasets.labelled import Images, LabelledImages
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector, Output
 from helpers.options import DRAWING_CONFIDENCE
-from helpers.runtime.device import device_of, run_network
+from helpers.runtime.device import device_of, network_dtype, run_network
 
 PIXELS_PER_BATCH = 64 * 112 * 112
 
@@ -20,11 +20,12 @@ def batch_size_for(detector: Detector) -> int:
 @torch.no_grad()
 def raw_output(detector: Detector, images: Tensor) -> Output:
     """The network's output for images (N, 1 or 3, H, W) of bytes."""
-    if detector.takes_bytes:
+    if detector.is_exported:
         return detector(as_colour(images))
     if detector.training:
         detector.eval()
-    return run_network(detector, as_colour(to_unit_range(images.to(device_of(detector)))))
+    device = device_of(detector)
+    return run_network(detector, as_colour(to_unit_range(images.to(device), network_dtype(device))))
 
 
 def candidates(detector: Detector, images: Images, conf_threshold: float = 0.0) -> Detections:

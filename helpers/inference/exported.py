@@ -50,7 +50,7 @@ def to_onnx(checkpoint: Checkpoint) -> bytes:
     The network's raw outputs keep names inside it, so that a runner can stop before the decoding.
     """
     onnx, _ = import_extra("onnx"), import_extra("onnxscript")
-    detector = checkpoint.detector.for_prediction()
+    detector = checkpoint.detector  # the exporter folds batch norm by itself
     model, side, step = _WithDecoding(detector).eval(), detector.spec.image_size, detector.size_step
     sizes = {0: "batch"} | ({2: "height", 3: "width"} if step < side else {})
     example = torch.zeros(2, 3, side, side)
@@ -79,10 +79,10 @@ def to_onnx(checkpoint: Checkpoint) -> bytes:
     return graph.SerializeToString()
 
 
-def compile_graph(graph: Any, dtype: torch.dtype) -> Any:
+def compile_graph(graph: Any, dtype: torch.dtype, threads: int) -> Any:
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if dtype == torch.bfloat16 else "f32",
-        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "INFERENCE_NUM_THREADS": threads,
         "ENABLE_HYPER_THREADING": True,  # or else it would use fewer threads than were asked for
     }
     return import_extra("openvino").Core().compile_model(graph, "CPU", settings)
@@ -91,7 +91,7 @@ def compile_graph(graph: Any, dtype: torch.dtype) -> Any:
 class ExportedDetector(Detector):
     """OpenVINO runs the network, in bfloat16 if the CPU has it. The decoding stays in float32."""
 
-    takes_bytes = True
+    is_exported = True
 
     def __init__(self, spec: DetectorSpec, graph: Any, raw_names: list[str]) -> None:
         super().__init__(spec)
@@ -102,16 +102,20 @@ class ExportedDetector(Detector):
         self.graph = import_extra("openvino").Model(
             graph.add_outputs(raw_names), graph.get_parameters()
         )
+        self.threads = torch.get_num_threads()
         self.compiled: dict[tuple[int, ...], Any] = {}
 
     def forward(self, images: Tensor) -> Output:
         """From bytes (N, 3, H, W)."""
-        pixels = images.permute(0, 2, 3, 1).contiguous().numpy()
-        network = self._for_shape((1, *images.shape[1:]))
-        results = [network(image[None], share_inputs=True).to_tuple() for image in pixels]
-        parts = [[torch.from_numpy(array) for array in part] for part in zip(*results, strict=True)]
-        joined = tuple(torch.cat(part) if len(part) > 1 else part[0] for part in parts)
-        return joined if len(joined) > 1 else joined[0]
+        tensor, request = import_extra("openvino").Tensor, self._for_shape((1, *images.shape[1:]))
+        parts = [torch.empty(len(images), *list(port.shape)[1:]) for port in request.model_outputs]
+        for index, image in enumerate(images.permute(0, 2, 3, 1).contiguous().numpy()):
+            for port, part in enumerate(parts):  # it writes straight into our tensors
+                request.set_output_tensor(
+                    port, tensor(part[index, None].numpy(), shared_memory=True)
+                )
+            request.infer(image[None], share_inputs=True, share_outputs=True)
+        return tuple(parts) if len(parts) > 1 else parts[0]
 
     def _for_shape(self, shape: tuple[int, ...]) -> Any:
         """A graph compiled for one size is faster than one that takes any."""
@@ -124,7 +128,9 @@ class ExportedDetector(Detector):
             )
             steps.input().model().set_layout(openvino.Layout("NCHW"))
             steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
-            self.compiled[shape] = compile_graph(steps.build(), network_dtype(CPU))
+            self.compiled[shape] = compile_graph(
+                steps.build(), network_dtype(CPU), self.threads
+            ).create_infer_request()
         return self.compiled[shape]
 
     def loss(self, output: Output, truth: Detections) -> dict[str, Tensor]:

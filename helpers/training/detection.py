@@ -18,7 +18,7 @@ from helpers.runtime.device import device_of, run_network
 
 def detect_and_score(detector: Detector, val: LabelledImages) -> tuple[Detections, Score, Score]:
     """The detections, and their scores by the VOC and the COCO protocol."""
-    found = detect_in(detector, val, SCORING_CONFIDENCE)
+    found = detect_in(detector.for_prediction(), val, SCORING_CONFIDENCE)
     voc = mean_average_precision(found, val.truth, val.class_names)
     return found, voc, mean_average_precision(found, val.truth, val.class_names, "coco")
 

@@ -19,7 +19,7 @@ ARCHITECTURE_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 PHOTO_DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"image_size": 224, "batch_size": 16},
-    "yolo11": {"image_size": 320, "mosaic_share": 0.75},
+    "yolo11": {"image_size": 320, "lr": 3e-3, "mosaic_share": 0.75},
 }
 # Training scenes and epochs, chosen on validation scenes. The dense heads learn more slowly.
 SCENE_DEFAULTS = {
@@ -37,7 +37,10 @@ SCENE_DEFAULTS = {
     },
 }
 VAL_SIZE = {"shapes": 500, "mnist": 1_000}
-EPOCHS_ON_100_PHOTOS, FEWEST_DEFAULT_EPOCHS, MOST_DEFAULT_EPOCHS = 100, 20, 100
+# Epochs on 100 photos, which fall with the square root of their number, and the fewest of all.
+PHOTO_EPOCHS = {"fast": (100, 20), "small": (100, 20), "yolov1": (100, 20), "yolo11": (34, 18)}
+MOST_DEFAULT_EPOCHS = 100
+FEW_PHOTOS, SMALL_BATCH = 1_000, 8  # few photos need more steps, and so smaller batches
 OVERFIT_EPOCHS, OVERFIT_STEPS_PER_EPOCH = 8, 25
 YOLOV1_FLAGS = {"width", "hidden", "dropout", "grid_size", "num_boxes", "confidence_target"}
 FIXED_BY_WEIGHTS = ("arch", "width", "hidden", "num_boxes")
@@ -89,10 +92,13 @@ def plan_recipe(
     options: TrainOptions, source: Source, arch: str, photos: tuple[int, int] | None = None
 ) -> Recipe:
     """`photos` is how many there are to train and to validate on; scenes are made to order."""
+    values = _defaults(arch, source)
     if photos:
         train_size, val_size = photos
-        epochs = round(EPOCHS_ON_100_PHOTOS * math.sqrt(100 / (options.train_size or train_size)))
-        epochs = max(epochs, FEWEST_DEFAULT_EPOCHS)
+        count, (on_100, fewest) = options.train_size or train_size, PHOTO_EPOCHS[_family(arch)]
+        epochs = max(round(on_100 * math.sqrt(100 / count)), fewest)
+        if _family(arch) == "yolo11" and count < FEW_PHOTOS:
+            values["batch_size"] = SMALL_BATCH
     else:
         assert source.dataset
         (train_size, epochs), val_size = (
@@ -101,7 +107,7 @@ def plan_recipe(
         )
         if options.train_size and options.train_size < train_size:  # fewer need more passes
             epochs = math.ceil(epochs * train_size / options.train_size)
-    values = _defaults(arch, source) | {"train_size": train_size, "val_size": val_size}
+    values |= {"train_size": train_size, "val_size": val_size}
     values |= {"epochs": min(epochs, MOST_DEFAULT_EPOCHS)}
     if options.overfit:  # nothing that fights memorising
         values |= {"train_size": options.overfit, "val_size": options.overfit}

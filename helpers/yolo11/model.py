@@ -6,11 +6,13 @@ from torch import Tensor
 from helpers.boxes import Detections, clip, ranks
 from helpers.detector import Detector, DetectorSpec
 from helpers.errors import require
+from helpers.runtime.device import device_of, network_dtype
 from helpers.yolo11.body import STRIDES
 from helpers.yolo11.fusion import fused
-from helpers.yolo11.head import Maps, Raw, to_boxes
+from helpers.yolo11.head import BINS, Maps, Raw, to_boxes
 from helpers.yolo11.loss import yolo11_loss
 from helpers.yolo11.network import Network
+from helpers.yolo11.packing import pack
 
 MOST_CANDIDATES = 3_000  # per image
 
@@ -36,23 +38,31 @@ class YOLO11(Detector):
 
     def decode(self, output: Maps, conf_threshold: float) -> Detections:
         """An anchor gives a box for each class that it scores high enough."""
-        raw = Raw.of(output)
-        lowest = torch.tensor(conf_threshold, dtype=torch.float64).logit()
-        images, anchors = torch.where(raw.logits.amax(dim=-1) >= lowest)  # few are left to decode
-        scores = raw.logits[images, anchors].sigmoid()
-        rows, class_ids = torch.where(scores >= conf_threshold)
-        scores = scores[rows, class_ids]
+        lowest = float(torch.tensor(conf_threshold, dtype=torch.float64).logit())
+        levels = zip(output[:3], output[3:], STRIDES, strict=True)
+        parts = zip(*(_promising(*level, lowest) for level in levels), strict=True)
+        images, bins, logits, points, strides = map(torch.cat, parts)
+        rows, class_ids = torch.where(logits >= lowest)
+        scores = logits[rows, class_ids].sigmoid()
         if len(rows) > MOST_CANDIDATES:
             is_kept = ranks(images[rows], scores) < MOST_CANDIDATES
             rows, class_ids, scores = rows[is_kept], class_ids[is_kept], scores[is_kept]
-        images, anchors = images[rows], anchors[rows]
-        distances = self.network.head.dfl(raw.bins[images, anchors])
+        boxes = to_boxes(self.network.head.dfl(bins.unflatten(1, (4, BINS))), points, strides)
         height, width = (cells * STRIDES[0] for cells in output[0].shape[1:3])
-        boxes = clip(to_boxes(distances, raw.points[anchors], raw.strides[anchors]), width, height)
-        return Detections(boxes, class_ids, scores, images)
+        return Detections(clip(boxes[rows], width, height), class_ids, scores, images[rows])
 
     def predictions(self, output: Maps) -> Tensor:
         return self.network.head.predictions(output)
 
     def for_prediction(self) -> "YOLO11":
-        return fused(self)
+        detector, device = fused(self), device_of(self)
+        if device.type == "cpu" and torch.backends.mkldnn.is_available():
+            pack(detector, network_dtype(device))
+        return detector
+
+
+def _promising(bins: Tensor, logits: Tensor, stride: int, lowest: float) -> tuple[Tensor, ...]:
+    """The few cells of one level that are worth decoding: image, bins, logits, point and stride."""
+    cells = (logits >= lowest).any(dim=-1).nonzero()
+    place, points = cells.unbind(1), (cells[:, 1:].flip(1) + 0.5) * stride
+    return place[0], bins[place], logits[place], points, points.new_full((len(cells), 1), stride)

@@ -157,3 +157,32 @@ def test_saved_labels_read_back_and_are_never_replaced(trained_run, shapes_folde
     with pytest.raises(VisionError, match="not even --overwrite"):
         api.predict(output_dir=tmp_path / "out", overwrite=True, **flags)
     assert snapshot(tmp_path / "out") == before
+
+
+def test_a_run_goes_beside_a_data_yaml_that_points_away_but_not_into_its_data(tmp_path):
+    data = write_photos(tmp_path / "input", numbered("train", range(5)))
+    (tmp_path / "work").mkdir()
+    (settings := tmp_path / "work/data.yaml").write_text(
+        f"path: {data}\ntrain: images/train\nnames: [a]"
+    )
+    assert quick(root=settings, output_dir=tmp_path / "work/run").best.is_file()
+    with pytest.raises(VisionError, match="inside the dataset"):
+        quick(root=settings, output_dir=data / "run")
+
+
+def test_list_files_in_the_output_folder_are_safe(tmp_path):
+    root = write_photos(tmp_path / "set", numbered(".", range(10)))
+    lists = api.audit(root, write_split=tmp_path / "out/split").split_folder
+    before = snapshot(lists)
+    for flags in ({}, {"split_dir": lists, "val_fraction": 0.5, "overwrite": True}):
+        with pytest.raises(VisionError, match="another --output-dir"):
+            quick(root=root, output_dir=tmp_path / "out", **flags)
+    quick(root=root, output_dir=tmp_path / "out", split_dir=lists)
+    assert snapshot(lists) == before
+
+
+def test_a_moved_dataset_keeps_its_grouping(tmp_path):
+    seeds = {"train/anna1.png": 0, "train/ben1.png": 1, "val/anna2.png": 2, "val/cleo1.png": 3}
+    run = quick(root=write_photos(tmp_path / "set", seeds), group_by="[a-z]+")
+    moved = (tmp_path / "set").rename(tmp_path / "moved")
+    assert api.evaluate(checkpoint=run.best, root=moved, no_plots=True)["images"] == 1

@@ -44,7 +44,8 @@ def test_the_published_leaks_of_the_traffic_signs(real_data):
 
 @pytest.mark.parametrize("name", ["bccd", "voc100"])
 def test_planted_leaks_in_real_photos(real_data, tmp_path, name):
-    found, false_alarms = planted_leak_rates(sorted(real_data(name).rglob("*.jpg"))[:100], tmp_path)
+    photos = sorted(real_data(name).rglob("*.jpg"))[-100:]  # early in BCCD lies a true duplicate
+    found, false_alarms = planted_leak_rates(photos, tmp_path)
     assert min(found.values()) >= 0.95 and false_alarms <= 0.01
 
 
@@ -97,7 +98,13 @@ def test_frames_of_one_recording(first, same, other):
             "track_12",
         ),
         *("IMG_20230105_123456", "IMG_20230105_123456_1", "2023-01-05_12-30-45", "DSC_0001_2"),
-        *("COCO_train2014_000000000009", "image (3)", "davids_photo_3"),
+        *(
+            "COCO_train2014_000000000009",
+            "image (3)",
+            "davids_photo_3",
+            "paper_clip_001",
+            "wireframe_7",
+        ),
     ],
 )
 def test_plain_numbered_names_are_no_recording(stem):

@@ -98,6 +98,7 @@ def test_decoding_gives_the_rows_of_the_full_predictions():
     detector, maps = YOLO11(DetectorSpec(tuple("abcd"), "yolo11n", 160)), random_maps(2, 4)
     found, full = detector.decode(maps, 0.4), detector.predictions(maps).mT
     images, anchors, class_ids = torch.where(full[..., 4:] >= 0.4)
+    found = found[found.image_ids.argsort(stable=True)]
     assert len(found) > 50 and found.image_ids.equal(images) and found.class_ids.equal(class_ids)
     whole = (found.boxes > 0).all(1) & (found.boxes[:, 2] < WIDTH) & (found.boxes[:, 3] < HEIGHT)
     torch.testing.assert_close(to_cxcywh(found.boxes)[whole], full[images, anchors, :4][whole])

@@ -33,8 +33,11 @@ def read_coco(export: Export, layout: Layout, named_file: Path | None, given: Na
                 export.entries += filter(None, entries.values())
     export.class_names = tuple(class_ids)
     # A file of everything often lies beside the files that it was split into.
-    in_a_split = {entry.image for entry in export.entries if entry.split}
-    export.entries = [e for e in export.entries if e.split or e.image not in in_a_split]
+    for_a_split = {file for file in files if _split_of_file(file, layout)}
+    in_a_split = {entry.image for entry in export.entries if entry.label_file in for_a_split}
+    export.entries = [
+        e for e in export.entries if e.label_file in for_a_split or e.image not in in_a_split
+    ]
     _refuse_repeats(export)
     used = {entry.image for entry in export.entries}
     export.notes["images that no JSON file lists were left out"] += [
@@ -60,11 +63,15 @@ def _number_categories(
     return {str(row["id"]): class_ids[name] for row, name in pairs if name in class_ids}
 
 
+def _split_of_file(file: Path, layout: Layout) -> Split | None:
+    return split_named_in(*steps_below(file.parent, layout.label_base), file.stem)
+
+
 def _image_entries(
     export: Export, layout: Layout, file: Path, rows: list[Any], index: FileIndex
 ) -> dict[str, Entry | None]:
     """By the file's ids. None stands for an image that is missing."""
-    split = split_named_in(*steps_below(file.parent, layout.label_base), file.stem)
+    split = _split_of_file(file, layout)
     entries: dict[str, Entry | None] = {}
     for row in rows:
         if str(row["id"]) in entries:
@@ -73,7 +80,7 @@ def _image_entries(
         with export.collecting(image=file / str(row["id"])):
             image = _find_image(export, layout, file, split, row["file_name"], index)
             size = round(float(row.get("width") or 0)), round(float(row.get("height") or 0))
-            entries[str(row["id"])] = Entry(image, split, file, stated_size=size)
+            entries[str(row["id"])] = Entry(image, split or layout.split_of(image), file, [], size)
     return entries
 
 

@@ -1,5 +1,6 @@
 """What every reader fills in: images, their boxes as written, and all that is wrong."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,6 +65,16 @@ class Export:
             yield
         except FileError as error:
             self.problems.append(Problem(error.with_traceback(None), image))
+
+    @property
+    def data_folder(self) -> Path:
+        """What is never written to: the root or, if a data.yaml points away from it, the data's."""
+        files = [file for entry in self.entries for file in (entry.image, entry.label_file) if file]
+        folders = {file.parent for file in files}
+        if not folders or any(folder.is_relative_to(self.root) for folder in folders):
+            return self.root
+        common = Path(os.path.commonpath(folders))
+        return min(folders) if self.root.is_relative_to(common) else common
 
     def errors(self) -> list[FileError]:
         """Each problem once, though it may concern several images."""

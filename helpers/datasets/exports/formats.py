@@ -1,10 +1,11 @@
 """From a root to the reader for its format."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import cast
 
-from helpers.datasets.exports.class_names import distinct, given_names
+from helpers.datasets.exports.class_names import distinct, given_names, holds_names
 from helpers.datasets.exports.coco import read_coco
 from helpers.datasets.exports.export import Export, Format
 from helpers.datasets.exports.layout import Layout
@@ -55,14 +56,30 @@ def read_export(source: Source) -> Export:
         wanted = LABELS[export.format] if named else ", or ".join(LABELS.values())
         export.complain(root, f"{_contents(layout)}, but no labels: looked for {wanted}.")
     export.class_names = distinct(export.class_names, range(len(export.class_names)))
+    _leave_out_unlabelled_test(export)
     if source.split_dir and export.entries:
         impose_split(export, Path(source.split_dir))
     return export
 
 
+def _leave_out_unlabelled_test(export: Export) -> None:
+    """Competitions keep their test labels secret. Those images are not backgrounds."""
+    test = [entry for entry in export.entries if entry.split == "test"]
+    if not any(entry.label_file for entry in test):
+        export.notes["test images were left out, as none has a label file"] += [
+            e.image for e in test
+        ]
+        export.entries = [entry for entry in export.entries if entry.split != "test"]
+
+
 def _layout(root: Path, source: Source) -> Layout:
-    image_base, label_base = root / (source.images_dir or ""), root / (source.labels_dir or "")
+    named = source.images_dir, source.labels_dir
+    image_base, label_base = (Path(os.path.normpath(root / (each or ""))) for each in named)
     files = files_under(root)
+    # Drawn predictions beside their own labels would pass for data.
+    drawn = {file.parent for file in files if file.name == "detections.json"} - {root}
+    drawn = {folder for folder in drawn if not label_base.is_relative_to(folder)}
+    files = [file for file in files if drawn.isdisjoint(file.parents)] if drawn else files
     for name, base in {"images": image_base, "labels": label_base}.items():
         require(base.is_dir(), f"--{name}-dir {base} is not a folder.")
         if not base.is_relative_to(root):
@@ -74,10 +91,14 @@ def _layout(root: Path, source: Source) -> Layout:
 
 
 def _find_format(layout: Layout) -> Format:
-    """Whichever labels more of the images. Exports that hold both are read as YOLO."""
+    """Whichever labels more of the images. In a tie, the one that names classes and splits."""
     with_text, with_xml = (len(layout.labels_of_images(suffix)) for suffix in (".txt", ".xml"))
     if with_text or with_xml:
-        return "yolo" if with_text >= with_xml else "voc"
+        has_names = any(
+            holds_names(f) or FILE_FORMATS.get(f.suffix) == "yolo" for f in layout.files
+        )
+        has_lists = any("ImageSets" in file.parts for file in layout.files)
+        return "yolo" if (with_text, has_names and not has_lists) > (with_xml, False) else "voc"
     return "coco" if layout.label_files(".json") else "yolo"
 
 

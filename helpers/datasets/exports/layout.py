@@ -11,18 +11,39 @@ from helpers.datasets.exports.export import Entry, Export
 from helpers.datasets.tree import composed
 from helpers.options import Split
 
-IMAGE_FOLDER = re.compile(r"(?i)(jpe?g)?(images?|imgs?|photos?|pictures?)")
-LABEL_FOLDER = re.compile(r"(?i)(labels?|annotations?|anns?|txts?|xmls?)( \(.*\))?")
+IMAGE_WORDS = {
+    "image",
+    "images",
+    "img",
+    "imgs",
+    "jpeg",
+    "jpegimages",
+    "photo",
+    "photos",
+    "pictures",
+}
+LABEL_WORDS = {"label", "labels", "annotation", "annotations", "ann", "anns", "txt", "txts", "xml"}
+LABEL_WORDS |= {"xmls", "yolo"}
+WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_A-Za-z]+")
 SPLIT_WORDS: dict[str, Split] = {"train": "train", "training": "train", "trainval": "train"}
 SPLIT_WORDS |= {"val": "val", "valid": "val", "validation": "val", "test": "test"}
 SPLIT_WORDS |= {"testing": "test"}
+
+
+def words_of(name: str) -> list[str]:
+    """TrainImages, train_images and trainset all begin with the word train."""
+    words = (word.lower() for word in WORD.findall(composed(name)))
+    return [
+        word[:-3] if word.removesuffix("set") in SPLIT_WORDS and word.endswith("set") else word
+        for word in words
+    ]
 
 
 @cache
 def split_named_in(*names: str) -> Split | None:
     """The split of the last name that has one: valid, train2017, obj_Test_data."""
     for name in reversed(names):
-        words = re.findall(r"[a-z]+", name.lower())
+        words = words_of(name.replace("TrainVal", "trainval"))
         if len(splits := {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}) == 1:
             return splits.pop()
     return None
@@ -36,9 +57,15 @@ def steps_below(folder: Path, base: Path) -> tuple[str, ...]:
 @cache
 def place_of(folder: Path, base: Path) -> tuple[str, ...]:
     """What images/train and train/labels have in common: their steps but for the two roles."""
-    steps = (composed(step).casefold() for step in steps_below(folder, base))
-    kept = (s for s in steps if not (IMAGE_FOLDER.fullmatch(s) or LABEL_FOLDER.fullmatch(s)))
-    return tuple(SPLIT_WORDS.get(step, step) for step in kept)
+    steps = (
+        [
+            SPLIT_WORDS.get(word, word)
+            for word in words_of(step)
+            if word not in IMAGE_WORDS | LABEL_WORDS
+        ]
+        for step in steps_below(folder, base)
+    )
+    return tuple(" ".join(words) for words in steps if words)
 
 
 @dataclass(frozen=True)
@@ -84,7 +111,8 @@ class Layout:
         folders = {image.parent for image in labelled}
         for folder in {image.parent for image in self.images} - folders:
             steps = steps_below(folder, self.image_base)
-            if any(map(IMAGE_FOLDER.fullmatch, steps)) or (steps and steps[-1] in SPLIT_WORDS):
+            is_named = any({*words_of(step)} <= IMAGE_WORDS | {*SPLIT_WORDS} for step in steps[-1:])
+            if is_named or any(step.lower() in IMAGE_WORDS for step in steps):
                 folders.add(folder)
         return [image for image in self.images if image.parent in folders]
 
@@ -116,10 +144,19 @@ def attach_labels(
 
 
 def note_orphans(export: Export, labels: Sequence[Path], pairs: dict[Path, list[Path]]) -> None:
+    """A label file without an image is harmless, unless an image of its name is without a label."""
     paired = {label for labels in pairs.values() for label in labels}
+    orphans = [label for label in labels if label not in paired]
+    by_stem = {composed(label.stem).casefold(): label for label in orphans}
+    for entry in export.entries:
+        if not entry.label_file and (label := by_stem.get(composed(entry.image.stem).casefold())):
+            message = f"has no label file in a matching folder, but there is {export.show(label)}."
+            export.complain(
+                entry.image, f"{message} Move it, or give --labels-dir.", image=entry.image
+            )
     folders = {label.parent for label in paired}
     export.notes["label files without an image were left out"] += [
-        label for label in labels if label not in paired and label.parent in folders
+        label for label in orphans if label.parent in folders
     ]
 
 

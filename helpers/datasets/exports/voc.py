@@ -8,7 +8,8 @@ from helpers.datasets.exports.class_names import Names
 from helpers.datasets.exports.export import Box, Entry, Export, refuse_too_many
 from helpers.datasets.exports.layout import SPLIT_WORDS, Layout, attach_labels, note_orphans
 from helpers.datasets.exports.parsing import LARGEST_LIST, number, read_lines, read_xml
-from helpers.datasets.tree import composed, parts_of
+from helpers.datasets.photos import is_image
+from helpers.datasets.tree import FileIndex
 from helpers.errors import FileError
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -53,13 +54,10 @@ def _listed_entries(export: Export, layout: Layout, images: list[Path]) -> list[
     entries: list[Entry] = []
     for home, files in homes.items():
         own = [image for image in images if len(homes) == 1 or image.is_relative_to(home)]
-        by_name = defaultdict(list)
-        for image in own:
-            by_name[composed(image.stem)].append(image)
-            by_name[composed(image.name)].append(image)
+        index = FileIndex(own, with_suffixes=False)
         taken: set[Path] = set()
         for file in sorted(files, key=lambda file: file.stem.lower() == "trainval"):
-            listed = _images_on(export, file, by_name)
+            listed = _images_on(export, file, index)
             if file.stem.lower() == "trainval":  # it only adds what train and val do not have
                 listed = [image for image in listed if image not in taken]
             elif SPLIT_WORDS[file.stem.lower()] != "test":
@@ -68,14 +66,17 @@ def _listed_entries(export: Export, layout: Layout, images: list[Path]) -> list[
     return entries
 
 
-def _images_on(export: Export, file: Path, by_name: dict[str, list[Path]]) -> list[Path]:
+def _images_on(export: Export, file: Path, index: FileIndex) -> list[Path]:
     images: list[Path] = []
     for line, text in read_lines(file, LARGEST_LIST):
-        spellings = [*parts_of(text)[-1:], *parts_of(text.split()[0])[-1:]]  # a flag may follow
-        if found := next(filter(None, (by_name.get(composed(name)) for name in spellings)), None):
+        spellings = [text, text.split()[0]]  # a flag may follow the name
+        spellings += [name.rpartition(".")[0] for name in spellings if is_image(Path(name))]
+        found = next(filter(None, map(index.closest, spellings)), [])
+        if len({image.parent for image in found}) == 1:
             images += found
         else:
-            export.complain(file, f"there is no image {text[:200]}.", line, file / str(line))
+            fault = "could mean images in several folders" if found else "is not among the images"
+            export.complain(file, f"{text[:200]} {fault}.", line, file / str(line))
     return list(dict.fromkeys(images))
 
 

@@ -16,6 +16,7 @@ from helpers.datasets.tree import FileIndex, files_under, locate
 from helpers.errors import FileError
 from helpers.options import Split
 
+NOTHING = {"~", "null", "Null", "NULL", "None"}
 USUAL_SETTINGS = {"data", "dataset"}
 Settings = dict[str, Any]
 
@@ -98,11 +99,13 @@ def _split_places(
     """The folders and list files that make up each split."""
     if not settings.keys() & SPLIT_WORDS.keys():
         lists = [f for f in layout.files if f.suffix == ".txt" and f.stem.lower() in SPLIT_WORDS]
-        lists = [f for f in lists if f.parent == file.parent and f.stem.lower() != "trainval"]
+        labels = {image.with_suffix(".txt") for image in layout.images} if lists else set()
+        lists = [f for f in lists if f.parent in (file.parent, export.root) and f not in labels]
+        lists = [f for f in lists if f.stem.lower() != "trainval"]
         return [(SPLIT_WORDS[f.stem.lower()], f) for f in lists]
     base = settings.get("path")
     bases = [file.parent, export.root]
-    if isinstance(base, str) and (found := locate(base, bases)):
+    if isinstance(base, str) and base not in NOTHING and (found := locate(base, bases)):
         bases.insert(0 if found.is_relative_to(export.root) else 2, found)
     places = []
     for key, split in SPLIT_WORDS.items():
@@ -110,11 +113,13 @@ def _split_places(
         for written in value if isinstance(value, list) else [value]:
             if not isinstance(written, str):
                 export.complain(file, f"{key} must be a path or a list of paths.")
+            elif written in NOTHING:
+                continue
             elif found := locate(written, bases):
                 places.append((split, found))
             elif split == "train":
                 export.complain(file, f"{key} names {written}, which is nowhere to be found.")
-            elif written not in ("null", "~"):  # exports often name a split that they lack
+            else:  # exports often name a split that they lack
                 export.notes[f"a {split} split is named but does not exist"].append(file)
     return places
 

@@ -6,6 +6,7 @@ import shutil
 import struct
 import unicodedata
 import zlib
+from dataclasses import replace
 
 import pytest
 from pycocotools.coco import COCO
@@ -15,7 +16,7 @@ from helpers.datasets.photo_set import inspect_photos, load_photos, problems_tex
 from helpers.datasets.source import Source, source_values
 from helpers.errors import VisionError
 from helpers.options import TrainOptions
-from tests.export_cases import CASES, NAMES, SCENES, draw, encode, write, write_pairs
+from tests.export_cases import CASES, NAMES, SCENES, draw, encode, voc_xml, write, write_pairs
 from tests.photo_folders import ROW, numbered, picture, write_photos
 
 
@@ -88,7 +89,10 @@ def test_other_layouts(tmp_path, images, labels):
 
 
 def test_one_name_in_two_splits_keeps_its_own_labels(tmp_path):
-    write_photos(tmp_path, {"train/1.png": 0, "test/1.png": 2} | numbered("train", range(3, 9)))
+    write_photos(
+        tmp_path,
+        {"train/1.png": 0, "test/1.png": 2, "test/9.png": 9} | numbered("train", range(3, 9)),
+    )
     write_photos(tmp_path, {"val/1.png": 1}, "0 0.25 0.25 0.5 0.5")
     (tmp_path / "labels/test/1.txt").unlink()
     found = summary(read(tmp_path))
@@ -315,3 +319,66 @@ def test_a_folder_that_is_no_dataset_says_what_it_holds(tmp_path):
     write(tmp_path / "a.jpg", encode(picture(0)))
     write(tmp_path / "labels.csv", "a.jpg,1,2,3,4")
     assert "holds 1 .jpg, 1 .csv files, but no labels" in problems_text(read(tmp_path).export)
+
+
+@pytest.mark.parametrize(
+    ("images", "labels"), [("{}_images", "{}_labels"), ("{}Images", "{}Labels"), ("{}set", "{}set")]
+)
+def test_role_and_split_in_one_folder_name_with_repeating_stems(tmp_path, images, labels):
+    for seed, split in enumerate(["Train", "Val", "Test"]):
+        write(tmp_path / images.format(split) / "1.jpg", encode(picture(seed)))
+        write(tmp_path / labels.format(split) / "1.txt", ROW * (seed + 1))
+    assert summary(read(tmp_path)) == {
+        ("1", s): [[16, 12, 48, 36]] for s in ("train", "val", "test")
+    }
+
+
+def test_a_label_that_cannot_be_placed_makes_no_background(tmp_path):
+    write_photos(tmp_path, numbered("a", range(9)) | {"b/photo0.png": 9})
+    (tmp_path / "labels/b").rename(tmp_path / "labels/other")
+    assert "but there is labels/other/photo0.txt" in problems_text(read(tmp_path).export)
+
+
+def test_one_coco_file_over_split_folders(tmp_path):
+    write_photos(tmp_path, {"train/a.png": 0, "test/b.png": 1}, row="")
+    images = [{"id": i, "file_name": name} for i, name in enumerate(["train/a.png", "test/b.png"])]
+    rows = [{"image_id": 0, "category_id": 1, "segmentation": [[1, 2, 9, 2, 5, 8]]}]
+    content = {"images": images, "annotations": rows, "categories": [{"id": 1, "name": "x"}]}
+    write(tmp_path / "all.json", json.dumps(content))
+    assert summary(read(tmp_path / "all.json")) == {
+        ("a", "train"): [[1, 2, 9, 8]],
+        ("b", "test"): [],
+    }
+
+
+def test_voc_with_converted_labels_beside_it_keeps_its_splits_and_names(tmp_path):
+    CASES["voc_clean"](tmp_path)
+    write_pairs(tmp_path, SCENES, "JPEGImages", "labels")
+    photos = read(tmp_path)
+    assert summary(photos) == RIGHT and list(photos.export.class_names) == NAMES
+
+
+def test_voc_lists_that_name_folders(tmp_path):
+    for camera, scene, split in zip("ab", SCENES, ["train", "val"], strict=False):
+        write(tmp_path / f"JPEGImages/{camera}/1.jpg", encode(draw(scene)))
+        write(tmp_path / f"Annotations/{camera}/1.xml", voc_xml(scene))
+        write(tmp_path / f"ImageSets/Main/{split}.txt", f"{camera}/1\n")
+    photos = read(tmp_path)
+    assert (photos.splits, photos.sizes) == (["train", "val"], [(128, 96), (80, 120)])
+
+
+def test_a_null_split_a_secret_test_set_and_our_own_predictions_are_no_data(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(write_photos(tmp_path / "home", {"private.png": 9})))
+    root = write_photos(tmp_path / "set", numbered("train", [0, 1]) | numbered("test", [2, 3]))
+    shutil.rmtree(root / "labels/test")
+    write(write_photos(root / "runs/predict-1", {"drawn.png": 5}) / "detections.json", "[]")
+    assert [split for _, split in summary(read(root))] == ["train"] * 2
+    write(root / "data.yaml", "path: ~\ntrain: images/train\nval: ~\ntest: images/test\nnames: [a]")
+    assert [split for _, split in summary(read(root))] == ["train"] * 2
+
+
+def test_a_photo_called_train_and_labels_one_folder_up(tmp_path):
+    write_pairs(tmp_path / "flat", [replace(SCENES[0], stem="train")], ".", ".")
+    assert len(summary(read(tmp_path / "flat"))) == 1
+    root = write_photos(tmp_path / "set", {"a.png": 0})
+    assert len(read(root / "images", labels_dir="../labels").truth) == 1
