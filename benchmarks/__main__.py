@@ -7,7 +7,7 @@ import torch
 from helpers.runtime.device import choose_device, describe
 
 NAMES = ["classifiers", "accuracy", "detector_training", "scoring", "prediction", "sliders"]
-NAMES += ["own_datasets"]
+NAMES += ["own_datasets", "yolo11_training", "yolo11_prediction"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"of {', '.join(NAMES)}; all if left out")

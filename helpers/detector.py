@@ -1,6 +1,7 @@
 """What every detector offers, so that training and prediction never ask which one they hold."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +35,7 @@ class Detector(nn.Module, ABC):
 
     nms_iou = NMS_IOU  # unless the user gives another
     most_boxes: int | None = None  # per image, after NMS
-    is_exported = False  # then it runs outside torch, and takes bytes instead of values from 0 to 1
+    is_exported = False  # then it runs outside torch, and cannot be trained
 
     def __init__(self, spec: DetectorSpec) -> None:
         super().__init__()
@@ -56,6 +57,10 @@ class Detector(nn.Module, ABC):
     def predictions(self, output: Output) -> Tensor:
         """For export: (N, 4 + classes, boxes), each box as its centre and size, then its scores."""
         raise NotImplementedError(f"{type(self).__name__} cannot be exported.")
+
+    def working(self) -> AbstractContextManager[object]:
+        """A context for prediction, with the steps before and after the network."""
+        return nullcontext()
 
     def for_prediction(self) -> "Detector":
         """A detector that gives the same boxes, perhaps sooner, and need not be fit to train."""

@@ -20,8 +20,6 @@ def batch_size_for(detector: Detector) -> int:
 @torch.no_grad()
 def raw_output(detector: Detector, images: Tensor) -> Output:
     """The network's output for images (N, 1 or 3, H, W) of bytes."""
-    if detector.is_exported:
-        return detector(as_colour(images))
     if detector.training:
         detector.eval()
     device = device_of(detector)

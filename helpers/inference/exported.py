@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import warnings
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ from helpers.detector import Detector, DetectorSpec, Output
 from helpers.errors import VisionError, require
 from helpers.inference.architectures import build_detector
 from helpers.inference.checkpoint import Checkpoint
-from helpers.runtime.device import network_dtype
 
 METADATA_KEY, FORMAT_VERSION = "vision-from-scratch", 1
 HASHES = ("training_hashes", "held_out_hashes", "inherited_hashes")
+TYPE_NAMES = {torch.bfloat16: "bf16", torch.float32: "f32"}
 CPU = torch.device("cpu")
 
 
@@ -29,7 +30,7 @@ def import_extra(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        advice = "pip install onnx onnxscript openvino"
+        advice = "pip install onnx onnxscript openvino threadpoolctl"
         raise VisionError(f"ONNX files need the `export` extra: {advice} ({error}).") from error
 
 
@@ -81,11 +82,18 @@ def to_onnx(checkpoint: Checkpoint) -> bytes:
 
 def compile_graph(graph: Any, dtype: torch.dtype, threads: int) -> Any:
     settings = {
-        "INFERENCE_PRECISION_HINT": "bf16" if dtype == torch.bfloat16 else "f32",
+        "INFERENCE_PRECISION_HINT": TYPE_NAMES[dtype],
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_HYPER_THREADING": True,  # or else it would use fewer threads than were asked for
     }
     return import_extra("openvino").Core().compile_model(graph, "CPU", settings)
+
+
+def _shared(tensor: Tensor) -> Any:
+    """The same memory, as OpenVINO's tensor. NumPy has no bfloat16, so it goes as bytes."""
+    openvino = import_extra("openvino")
+    kind = getattr(openvino.Type, TYPE_NAMES[tensor.dtype])
+    return openvino.Tensor(tensor.view(torch.uint8).numpy(), openvino.Shape(tensor.shape), kind)
 
 
 class ExportedDetector(Detector):
@@ -103,35 +111,37 @@ class ExportedDetector(Detector):
             graph.add_outputs(raw_names), graph.get_parameters()
         )
         self.threads = torch.get_num_threads()
-        self.compiled: dict[tuple[int, ...], Any] = {}
+        self.torch_threads = (
+            import_extra("threadpoolctl").ThreadpoolController().select(user_api="openmp")
+        )
+        self.requests: dict[object, Any] = {}
 
     def forward(self, images: Tensor) -> Output:
-        """From bytes (N, 3, H, W)."""
-        tensor, request = import_extra("openvino").Tensor, self._for_shape((1, *images.shape[1:]))
+        request = self._request_for((1, *images.shape[1:]), images.dtype)
         parts = [torch.empty(len(images), *list(port.shape)[1:]) for port in request.model_outputs]
-        for index, image in enumerate(images.permute(0, 2, 3, 1).contiguous().numpy()):
-            for port, part in enumerate(parts):  # it writes straight into our tensors
-                request.set_output_tensor(
-                    port, tensor(part[index, None].numpy(), shared_memory=True)
-                )
-            request.infer(image[None], share_inputs=True, share_outputs=True)
+        for index, image in enumerate(images.permute(0, 2, 3, 1).contiguous().split(1)):
+            request.set_input_tensor(_shared(image))
+            for port, part in enumerate(parts):
+                request.set_output_tensor(port, _shared(part[index, None]))
+            request.infer(share_outputs=True)
         return tuple(parts) if len(parts) > 1 else parts[0]
 
-    def _for_shape(self, shape: tuple[int, ...]) -> Any:
+    def _request_for(self, shape: tuple[int, ...], dtype: torch.dtype) -> Any:
         """A graph compiled for one size is faster than one that takes any."""
-        if shape not in self.compiled:
+        if (shape, dtype) not in self.requests:
             openvino, graph = import_extra("openvino"), self.graph.clone()
             graph.reshape(list(shape))
             steps = openvino.preprocess.PrePostProcessor(graph)
-            steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(
-                openvino.Layout("NHWC")
-            )
+            given = steps.input().tensor().set_layout(openvino.Layout("NHWC"))
+            given.set_element_type(getattr(openvino.Type, TYPE_NAMES[dtype]))
             steps.input().model().set_layout(openvino.Layout("NCHW"))
-            steps.input().preprocess().convert_element_type(openvino.Type.f32).scale(255.0)
-            self.compiled[shape] = compile_graph(
-                steps.build(), network_dtype(CPU), self.threads
-            ).create_infer_request()
-        return self.compiled[shape]
+            compiled = compile_graph(steps.build(), dtype, self.threads)
+            self.requests[shape, dtype] = compiled.create_infer_request()
+        return self.requests[shape, dtype]
+
+    def working(self) -> AbstractContextManager[object]:
+        """Keeps torch to one thread: its idle ones spin, on the cores that OpenVINO needs."""
+        return self.torch_threads.limit(limits=1)
 
     def loss(self, output: Output, truth: Detections) -> dict[str, Tensor]:
         return self.decoder.loss(output, truth)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from helpers.datasets.letterbox import Letterbox, fitted_size, scaled
 from helpers.datasets.photos import Size
 from helpers.detector import Detector
 from helpers.inference.detect import detect
-from helpers.runtime.device import on_one_thread
 
 
 class Fitted(NamedTuple):
@@ -38,7 +36,7 @@ def detect_in_photos(
     for indices in batches.values():
         sizes, pictures = zip(*(photos[index] for index in indices), strict=True)
         letterbox = Letterbox(sizes, detector.spec.image_size, detector.size_step)
-        with on_one_thread() if detector.is_exported else nullcontext():
+        with detector.working():
             found = detect(detector, letterbox.paste(pictures), conf_threshold, nms_iou)
             found = letterbox.to_original(found)
             tables |= {index: found.in_image(place) for place, index in enumerate(indices)}

@@ -1,8 +1,7 @@
 """The device, its precision and its random state."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -54,17 +53,6 @@ def run_network(network: Callable[[Tensor], Any], images: Tensor) -> Any:
     with torch.autocast(images.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
         output = network(images.to(dtype, memory_format=torch.channels_last))
     return output.float() if isinstance(output, Tensor) else tuple(part.float() for part in output)
-
-
-@contextmanager
-def on_one_thread() -> Iterator[None]:
-    """Torch's idle threads spin for a while, on the cores that another library is about to need."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def random_state(device: torch.device) -> dict[str, Tensor]:

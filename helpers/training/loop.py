@@ -92,6 +92,10 @@ class Trainer:
         self.history: list[Epoch] = []
         groups = parameter_groups(task.model)
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        layers = task.model.modules()
+        self.norms = [
+            (m, m.momentum) for m in layers if isinstance(m, nn.BatchNorm2d) and m.momentum
+        ]
         # Between epochs the model holds the average, and this the weights that go on training.
         self.average = WeightAverage(task.model) if schedule.average else None
 
@@ -125,6 +129,15 @@ class Trainer:
         self.step += 1
         return terms
 
+    def _hurry_batch_norm(self) -> None:
+        """At first, let its running statistics forget quickly.
+
+        They start at a variance of 1. At its own pace, a trace of that would outweigh a small
+        true variance for hundreds of steps, and a good model would validate as a bad one.
+        """
+        for norm, momentum in self.norms:
+            norm.momentum = max(momentum, 1 / (1 + self.step / 5))
+
     def _train_epoch(self, watcher: Watcher) -> dict[str, float]:
         self.task.model.train()
         self.task.start_epoch(self.step / self.total_steps)
@@ -135,6 +148,7 @@ class Trainer:
         batches = [batch for order in orders for batch in order.tensor_split(self.steps_per_pass)]
         logged = []
         for indices in batches:
+            self._hurry_batch_norm()
             terms = self.train_step(indices)
             logged.append(torch.stack(list(terms.values())).detach())  # no wait for a GPU here
             if self.average:

@@ -38,7 +38,7 @@ SCENE_DEFAULTS = {
 }
 VAL_SIZE = {"shapes": 500, "mnist": 1_000}
 # Epochs on 100 photos, which fall with the square root of their number, and the fewest of all.
-PHOTO_EPOCHS = {"fast": (100, 20), "small": (100, 20), "yolov1": (100, 20), "yolo11": (34, 18)}
+PHOTO_EPOCHS = {"fast": (100, 20), "small": (100, 20), "yolov1": (100, 20), "yolo11": (31, 18)}
 MOST_DEFAULT_EPOCHS = 100
 FEW_PHOTOS, SMALL_BATCH = 1_000, 8  # few photos need more steps, and so smaller batches
 OVERFIT_EPOCHS, OVERFIT_STEPS_PER_EPOCH = 8, 25

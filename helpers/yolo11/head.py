@@ -12,7 +12,7 @@ from helpers.yolo11.blocks import Conv
 from helpers.yolo11.body import STRIDES, Pyramid
 
 BINS = 16
-START_DECAY = 0.4  # per bin, which makes the first boxes about four cells wide
+START_SLOPES = (0.8, 0.4, 0.2)  # of each level's bins: first boxes of 13, 64 and 245 pixels
 
 # Maps (N, H, W, numbers): three of box bins, finest first, three of class logits, then any extras.
 Maps = tuple[Tensor, ...]
@@ -109,7 +109,7 @@ class DetectHead(nn.Module):
 
 
 def start_sensibly(head: DetectHead, num_classes: int) -> None:
-    """Expect five objects per level in a 640-pixel image, each a few cells wide.
+    """Expect five objects per level in a 640-pixel image, and small ones on the finest level.
 
     With level bins, every first box would be 15 cells wide. It would overlap no small object, and
     the assigner would give that object no target.
@@ -118,5 +118,5 @@ def start_sensibly(head: DetectHead, num_classes: int) -> None:
         box_bias, class_bias = (
             head.get_parameter(f"{name}.{level}.2.bias").detach() for name in ("boxes", "classes")
         )
-        box_bias.copy_(-START_DECAY * torch.arange(BINS).repeat(4))
+        box_bias.copy_(-START_SLOPES[level] * torch.arange(BINS).repeat(4))
         class_bias.fill_(math.log(5 / num_classes / (640 / stride) ** 2))

@@ -5,6 +5,7 @@ what comes out is a tree of plain attributes with the weights at its leaves.
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +45,7 @@ THEIR_NAMES: dict[type, dict[str, str]] = {
     DetectHead: {"boxes": "cv2", "classes": "cv3", "extras": "cv4", "prototypes": "proto"},
 }
 PROTOTYPE_NAMES = ("cv1", "upsample", "cv2", "cv3")
+Pairs = Iterator[tuple[Tensor, Tensor]]
 
 
 class Official(NamedTuple):
@@ -108,6 +110,12 @@ def require_detect_head(model: Any, path: Path) -> None:
 
 def copy_official(model: Any, network: Network | Classifier) -> None:
     """Give our network the weights of their model. Raises ValueError where the two differ."""
+    for theirs, ours in matching_tensors(model, network):
+        ours.detach().copy_(theirs.detach())
+
+
+def matching_tensors(model: Any, network: Network | Classifier) -> Pairs:
+    """Each of their weights and statistics, with ours."""
     backbone = network.backbone
     ours = [*backbone.to_p3, *backbone.to_p4, *backbone.to_p5]
     theirs = [layer for layer in _layers(model) if _children(layer)]  # joins hold no weights
@@ -119,11 +127,10 @@ def copy_official(model: Any, network: Network | Classifier) -> None:
     if len(ours) != len(theirs):
         raise ValueError(f"it has {len(theirs)} layers with weights, and YOLO11 has {len(ours)}")
     for index, (our_layer, their_layer) in enumerate(zip(ours, theirs, strict=True)):
-        _copy(their_layer, our_layer, f"layer {index}")
+        yield from _match(their_layer, our_layer, f"layer {index}")
 
 
-@torch.no_grad()
-def _copy(theirs: Any, ours: nn.Module, place: str) -> None:
+def _match(theirs: Any, ours: nn.Module, place: str) -> Pairs:
     if theirs is None:
         raise ValueError(f"it lacks {place}")
     if isinstance(ours, nn.SiLU | nn.Identity) and type(theirs).__name__ != type(ours).__name__:
@@ -132,7 +139,7 @@ def _copy(theirs: Any, ours: nn.Module, place: str) -> None:
     for name, tensor in [*ours.named_parameters(recurse=False), *ours.named_buffers(recurse=False)]:
         if not isinstance(tensors.get(name), Tensor) or tensors[name].shape != tensor.shape:
             raise ValueError(f"the {name} of {place} is missing, or of another size")
-        tensor.copy_(tensors[name])
+        yield tensors[name], tensor
 
     names = next((table for kind, table in THEIR_NAMES.items() if isinstance(ours, kind)), {})
     if place.endswith(".proto"):
@@ -141,7 +148,7 @@ def _copy(theirs: Any, ours: nn.Module, place: str) -> None:
     for name, child in ours.named_children():
         their_child = left.pop(names.get(name, name), None)
         if name != "dfl":  # 0 to 15 in every model
-            _copy(their_child, child, f"{place}.{names.get(name, name)}")
+            yield from _match(their_child, child, f"{place}.{names.get(name, name)}")
     if left:
         raise ValueError(f"{place} also has {', '.join(left)}")
 

@@ -38,3 +38,8 @@ def test_yolo11_is_the_default_for_photos_and_resumes_exactly(tmp_path):
     resumed = api.train(Watcher(), resume=tmp_path / "cut", device="cpu")
     assert whole.detector.spec.arch == "yolo11n" and resumed.history == whole.history
     assert weights(resumed.folder / "last.pt").equal(weights(whole.folder / "last.pt"))
+
+
+def test_yolo11_memorises_four_pale_photos(real_data):
+    run = api.train(Watcher(), root=real_data("bccd"), image_size=160, overfit=4, device="cpu")
+    assert run.metrics["map50"] > 0.95
