@@ -102,8 +102,11 @@ def _bytes_moved(layer: nn.Module, given: Any) -> int:
 
 
 def machine_limits(rounds: int = 5) -> tuple[float, float]:
-    """The CPU's float32 FLOPs per second on a large product, and bytes per second on a copy."""
-    matrix, (source, target) = torch.rand(1024, 1024), torch.zeros(2, 2**25)
-    rivals = {"product": partial(torch.mm, matrix, matrix), "copy": partial(target.copy_, source)}
-    times = interleaved_medians(rivals, rounds)
-    return 2 * 1024**3 / times["product"], 2 * source.nbytes / times["copy"]
+    """The CPU's float32 FLOPs per second in a large convolution, and bytes per second in a copy."""
+    maps, kernels = (
+        torch.rand(shape).contiguous(memory_format=torch.channels_last)
+        for shape in [(1, 256, 96, 96), (256, 256, 3, 3)]
+    )
+    convolve, (source, target) = partial(nn.functional.conv2d, maps, kernels), torch.zeros(2, 2**25)
+    times = interleaved_medians({"work": convolve, "copy": partial(target.copy_, source)}, rounds)
+    return 2 * 94 * 94 * kernels.numel() / times["work"], 2 * source.nbytes / times["copy"]

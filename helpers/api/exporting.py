@@ -15,7 +15,7 @@ from helpers.inference.opening import open_detector
 from helpers.options import ExportOptions
 from helpers.runtime.files import replacing
 
-MOST_BOX_ERROR, MOST_SCORE_ERROR = 0.1, 1e-3  # pixels, and scores from 0 to 1
+MOST_BOX_ERROR, MOST_SCORE_ERROR = 0.1, 1e-3  # in pixels, and as a share of the highest score
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Export:
     def __str__(self) -> str:
         return (
             f"Wrote {self.path}. It differs from PyTorch by at most {self.box_error:.1e} pixels "
-            f"in a box and {self.score_error:.1e} in a score."
+            f"in a box, and {self.score_error:.1e} of the highest score."
         )
 
 
@@ -49,7 +49,7 @@ def export(**flags: Any) -> Export:
     require(
         result.box_error <= MOST_BOX_ERROR and result.score_error <= MOST_SCORE_ERROR,
         f"The export differs from PyTorch by {result.box_error:.2g} pixels in a box and "
-        f"{result.score_error:.2g} in a score, so it was not written.",
+        f"{result.score_error:.2g} of the highest score, so it was not written.",
     )
     with replacing(path) as file:
         file.write(content)
@@ -65,7 +65,7 @@ def largest_differences(detector: Detector, content: bytes) -> tuple[float, floa
     network = compile_graph(
         import_extra("openvino").Core().read_model(content), torch.float32, torch.get_num_threads()
     )
-    errors = (
-        torch.from_numpy(network(images.numpy())[0]) - detector.predictions(detector(images))
-    ).abs()
-    return float(errors[:, :4].max()), float(errors[:, 4:].max())
+    expected = detector.predictions(detector(images))
+    errors = (torch.from_numpy(network(images.numpy())[0]) - expected).abs()
+    highest = expected[:, 4:].max().clamp(min=1e-9)  # a model of cells scores low on shapes
+    return float(errors[:, :4].max()), float(errors[:, 4:].max() / highest)

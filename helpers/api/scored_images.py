@@ -8,6 +8,7 @@ from torch import Tensor
 
 from helpers.datasets.catalogue import load_splits
 from helpers.datasets.labelled import LabelledImages
+from helpers.datasets.photo_set import load_photos
 from helpers.datasets.source import Source, complete_source, source_values
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint
@@ -46,13 +47,12 @@ def _source(options: EvaluateOptions, checkpoint: Checkpoint) -> tuple[Source, b
     """The flags over those of training, unless they name another dataset; and whether not."""
     given, names = source_values(options), [each.name for each in fields(Source)]
     stored = {name: checkpoint.recipe[name] for name in names if name in checkpoint.recipe}
-    require(stored or given, f"{options.checkpoint} names no dataset. Give one with --root.")
+    names_one = stored or given.keys() & {"root", "dataset", "voc_year"}
+    require(names_one, f"{options.checkpoint} names no dataset. Give one with --root.")
     naming = {"dataset", "voc_year"} | (set() if stored.get("dataset") == "mnist" else {"root"})
     is_own = bool(stored) and all(given[name] == stored.get(name) for name in naming & set(given))
     if not is_own and given.keys().isdisjoint({"root", "voc_year"}) and given["dataset"] != "mnist":
         given = {"root": stored.get("root")} | given
-    if not is_own and stored.get("group_by") and given.get("root"):  # it may be the same, moved
-        given = {"group_by": stored["group_by"]} | given
     return complete_source(stored | given if is_own else given), is_own
 
 
@@ -75,9 +75,13 @@ def _photos(
     split: Split,
     count: int | None,
 ) -> Scored:
-    data = Photos.load(source, checkpoint.detector)
+    photos = load_photos(source, checkpoint.detector.spec.image_size)
+    has_seen = bool(torch.isin(photos.hashes, checkpoint.seen_hashes).any())
+    stored_pattern = checkpoint.recipe.get("group_by") if has_seen else None  # the same, moved
+    data = Photos.of(photos, source.group_by or stored_pattern, checkpoint.detector)
     export, known = data.photos.export, checkpoint.detector.spec.class_names
-    if export.format == "voc" and set(export.class_names) <= set(known):  # its files have no ids
+    # VOC's files have no ids, and nobody's ids are those of an official model: go by the names.
+    if (export.format == "voc" or not checkpoint.recipe) and set(export.class_names) <= set(known):
         ids = torch.tensor([known.index(name) for name in export.class_names])
         truth = data.images.truth.replace(class_ids=ids[data.images.truth.class_ids])
         data = replace(data, images=replace(data.images, truth=truth, class_names=known))
@@ -93,10 +97,7 @@ def _photos(
     else:
         held_out = data.unleaked(indices, checkpoint.seen_hashes, split)
     left_out, notes = len(indices) - len(held_out.images), export.note_counts()
-    if (
-        len(checkpoint.seen_hashes)
-        and not torch.isin(data.photos.hashes, checkpoint.seen_hashes).any()
-    ):
+    if len(checkpoint.seen_hashes) and not has_seen:
         notes[UNCHECKED] = len(indices)
     return Scored(held_out, split, left_out, export.data_folder, notes)
 

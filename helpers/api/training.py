@@ -70,7 +70,7 @@ def _start(options: TrainOptions, device: torch.device) -> tuple[Trainer, RunFil
         or Path(options.weights or "").resolve().parent != Path(options.output_dir or "").resolve(),
         f"--output-dir {options.output_dir} holds --weights, which the run would replace.",
     )
-    spec = plan_spec(options, source, start.detector.spec if start else None)
+    spec = plan_spec(options, source, start)
     with torch.device("meta"):  # costs nothing, and finds a bad size before any data is made
         outline = build_detector(replace(spec, class_names=("any",)), torch.device("meta"))
 

@@ -48,7 +48,7 @@ def open_upright(path: Path, side: int | None = None) -> tuple[Image.Image, Size
             if width * height > MOST_PIXELS:
                 raise Image.DecompressionBombError
             if side:
-                scale = 2 * side / max(width, height)
+                scale = 1.5 * side / max(width, height)  # with some to spare, to stay sharp
                 image.draft(None, (math.ceil(width * scale), math.ceil(height * scale)))
             image.load()
             if image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS:

@@ -31,7 +31,7 @@ class Scan(NamedTuple):
 
 def scan(path: Path) -> Scan:
     """Decodes every pixel, so a file that is cut off fails here and not in epoch three."""
-    image, size = open_upright(path, 2 * THUMBNAIL_SIDE)
+    image, size = open_upright(path, 3 * THUMBNAIL_SIDE)
     return Scan(size, _content_hash(path), thumbnail(image))
 
 

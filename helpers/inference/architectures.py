@@ -1,5 +1,7 @@
 """From an architecture's name to its detector. A new detector is added here."""
 
+from dataclasses import replace
+
 import torch
 
 from helpers.detector import Detector, DetectorSpec
@@ -20,11 +22,19 @@ def build_detector(spec: DetectorSpec, device: torch.device) -> Detector:
 
 
 def copy_weights(source: Detector, target: Detector) -> None:
-    """Start from all of `source` that fits. What depends on the number of classes starts anew."""
-    fresh = target.state_dict()
+    """Start from all of `source` that fits. What depends on other classes starts anew."""
+    fresh, names = target.state_dict(), target.spec.class_names
+    if names != source.spec.class_names:
+        with torch.device("meta") as meta:  # one more class shows which tensors those are
+            larger = build_detector(
+                replace(target.spec, class_names=(*names, "")), meta
+            ).state_dict()
+        fresh = {
+            name: tensor for name, tensor in fresh.items() if tensor.shape == larger[name].shape
+        }
     fitting = {
         name: tensor
         for name, tensor in source.state_dict().items()
         if name in fresh and tensor.shape == fresh[name].shape
     }
-    target.load_state_dict(fresh | fitting)
+    target.load_state_dict(fitting, strict=False)

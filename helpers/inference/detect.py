@@ -54,4 +54,5 @@ def detect_in(
     detector: Detector, images: LabelledImages, conf_threshold: float, nms_iou: float | None = None
 ) -> Detections:
     """Detections to score against `images.truth`."""
-    return images.within_pictures(detect(detector, images.images, conf_threshold, nms_iou))
+    with detector.working():
+        return images.within_pictures(detect(detector, images.images, conf_threshold, nms_iou))

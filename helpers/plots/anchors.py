@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from torch import Tensor
 
-from helpers.plots.scenes import TRUTH_LINE, draw_box, draw_image
+from helpers.plots.scenes import TRUTH_LINE, draw_box, draw_image, zoom
 from helpers.plots.style import BLUE, GREY, INK, ORANGE, SKY, VERMILION, fixed_panels, styled
 
 SIDE = 2.8  # inches
@@ -78,12 +78,13 @@ def anchor_choice(
         draw_image(axes, 0.45 + 0.55 * image / 255)
         draw_box(axes, box, **TRUTH_LINE)
         keys = [
-            axes.scatter(*points[~is_inside].T, s=2, color=GREY),
-            axes.scatter(*points[is_inside].T, s=9, color=INK),
+            axes.scatter(*points[~is_inside].T, s=8, color=GREY),
+            axes.scatter(*points[is_inside].T, s=22, color=INK),
             axes.scatter(
-                *points[targets > 0].T, s=12 + 110 * targets[targets > 0], fc=ORANGE, ec=INK
+                *points[targets > 0].T, s=40 + 160 * targets[targets > 0], fc=ORANGE, ec=INK
             ),
         ]
+        zoom(axes, box.tolist(), room=4)
         keys[2] = axes.scatter([], [], s=60, fc=ORANGE, ec=INK)
     labels = ["anchor point", "candidate", "chosen: the larger, the higher its target"]
     figure.legend(keys, labels, loc="lower center", ncols=3)

@@ -90,7 +90,7 @@ def history(rows: Sequence[Epoch], epochs: int | None = None, split: str = "vali
             merits[METRIC_NAMES.get(name, name)] = line
     losses = losses or {"loss": (done, [row["loss"] for row in rows])}
     figure, (left, right) = panels(2, 9, 3.2)
-    draw_lines(left, losses, "epoch", "training loss per image", log_y=True)
+    draw_lines(left, losses, "epoch", "training loss", log_y=True)
     draw_lines(
         right, merits, "epoch", f"{split} {'score' if len(merits) > 1 else next(iter(merits))}"
     )

@@ -15,15 +15,15 @@ from helpers.profiling import LayerCost
 def roofline(kinds: Mapping[str, Sequence[LayerCost]], peak: float, bandwidth: float) -> Figure:
     """Each named kind of layer under the two limits: FLOPs per second, and bytes per second."""
     figure, (axes,) = panels(1, 7.6, 4)
-    intensities = np.geomspace(0.5, 200, 200)
+    intensities = np.geomspace(0.4, 200, 200)
     axes.plot(intensities, np.minimum(peak, bandwidth * intensities) / 1e9, color=INK)
     axes.text(190, 1.08 * peak / 1e9, "limited by arithmetic", ha="right", size=9)
-    axes.text(0.55, 0.5 * bandwidth / 1e9, " limited by memory", va="top", size=9)
+    axes.text(1.6, 1.8 * bandwidth / 1e9, "limited by memory", ha="right", size=9)
     for index, (kind, costs) in enumerate(kinds.items()):
         speeds = [cost.flops / cost.seconds / 1e9 for cost in costs]
         axes.plot([cost.intensity for cost in costs], speeds, MARKERS[index % 6], label=kind)
     axes.set(xscale="log", yscale="log", xlabel="FLOPs per byte moved", ylabel="GFLOPs per second")
-    axes.set_ylim(top=1.6 * peak / 1e9)
+    axes.margins(y=0.1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())

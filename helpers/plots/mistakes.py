@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -13,7 +12,7 @@ from helpers.datasets.labelled import LabelledImages
 from helpers.metrics.curve import average_precision
 from helpers.metrics.mistakes import Mistakes
 from helpers.plots.ranking import Curve
-from helpers.plots.scenes import TRUTH_LINE, draw_box, draw_image
+from helpers.plots.scenes import TRUTH_LINE, draw_box, draw_image, zoom
 from helpers.plots.style import BLUE, SKY, VERMILION, fixed_panels, panels, short, styled
 
 MOST_CURVES, MOST_CONFUSED_CLASSES, CLOSE_UPS = 24, 20, 10
@@ -108,7 +107,7 @@ def _close_ups(images: LabelledImages, table: Detections, kind: str, with_scores
         for box in images.truth.in_image(index).boxes:
             draw_box(axes, box, **TRUTH_LINE)
         draw_box(axes, row.boxes[0], color=VERMILION, linewidth=2.2)
-        _zoom(axes, row.boxes[0].tolist())
+        zoom(axes, row.boxes[0].tolist(), room=2.2)
         title = short(images.class_names[int(row.class_ids)], 18)
         title += f": {float(row.scores):.2f}" * with_scores
         axes.text(0.5, 1.14, title, ha="center", size=9, transform=axes.transAxes)
@@ -118,12 +117,3 @@ def _close_ups(images: LabelledImages, table: Detections, kind: str, with_scores
     labels = [f"{kind}: the worst {len(shown)} of {len(table):,}", "labelled box"]
     figure.legend(keys, labels, loc="lower center", ncols=2)
     return figure
-
-
-def _zoom(axes: Axes, box: Sequence[float]) -> None:
-    """To a square around the box, with room to see what else is there."""
-    (_, width), (height, _), (x1, y1, x2, y2) = axes.get_xlim(), axes.get_ylim(), box
-    side = max(min(2.2 * max(x2 - x1, y2 - y1, 16), width, height), x2 - x1, y2 - y1)
-    left = min(max((x1 + x2 - side) / 2, 0), width - side)
-    top = min(max((y1 + y2 - side) / 2, 0), height - side)
-    axes.set(xlim=(left, left + side), ylim=(top + side, top))

@@ -39,6 +39,15 @@ def draw_box(axes: Axes, box: Tensor | Sequence[float], **style: Any) -> None:
     axes.add_artist(Rectangle((x1, y1), x2 - x1, y2 - y1, **style))
 
 
+def zoom(axes: Axes, box: Sequence[float], room: float) -> None:
+    """To a square around the box, `room` times as large, to see what else is there."""
+    (_, width), (height, _), (x1, y1, x2, y2) = axes.get_xlim(), axes.get_ylim(), box
+    side = max(min(room * max(x2 - x1, y2 - y1, 16), width, height), x2 - x1, y2 - y1)
+    left = min(max((x1 + x2 - side) / 2, 0), width - side)
+    top = min(max((y1 + y2 - side) / 2, 0), height - side)
+    axes.set(xlim=(left, left + side), ylim=(top + side, top))
+
+
 def draw_tag(axes: Axes, box: Tensor | Sequence[float], text: str, colour: str) -> None:
     """A label above the box, or below it where that keeps it in the picture."""
     (_, width), (height, _) = axes.get_xlim(), axes.get_ylim()

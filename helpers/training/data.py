@@ -61,8 +61,11 @@ class Photos:
 
     @classmethod
     def load(cls, source: Source, detector: Detector) -> "Photos":
-        photos = load_photos(source, detector.spec.image_size)
-        return cls(photos, relate(photos, source.group_by), photos.letterboxed(detector.size_step))
+        return cls.of(load_photos(source, detector.spec.image_size), source.group_by, detector)
+
+    @classmethod
+    def of(cls, photos: PhotoSet, group_by: str | None, detector: Detector) -> "Photos":
+        return cls(photos, relate(photos, group_by), photos.letterboxed(detector.size_step))
 
     def split(self, val_fraction: float | None, held_out: Tensor | None = None) -> Splits:
         return choose_splits(self.photos, self.relations, val_fraction, held_out)

@@ -30,7 +30,7 @@ class Task(Protocol):
         """The number of training examples."""
 
     def start_epoch(self, progress: float) -> None:
-        """Is told the share of the training that is done."""
+        """Is told the share of the training that is done or, before the last epoch, 1."""
 
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         """The named loss terms on these training examples."""
@@ -92,10 +92,8 @@ class Trainer:
         self.history: list[Epoch] = []
         groups = parameter_groups(task.model)
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-        layers = task.model.modules()
-        self.norms = [
-            (m, m.momentum) for m in layers if isinstance(m, nn.BatchNorm2d) and m.momentum
-        ]
+        norms = (layer for layer in task.model.modules() if isinstance(layer, nn.BatchNorm2d))
+        self.norms = [(norm, norm.momentum) for norm in norms if norm.momentum]
         # Between epochs the model holds the average, and this the weights that go on training.
         self.average = WeightAverage(task.model) if schedule.average else None
 
@@ -140,7 +138,8 @@ class Trainer:
 
     def _train_epoch(self, watcher: Watcher) -> dict[str, float]:
         self.task.model.train()
-        self.task.start_epoch(self.step / self.total_steps)
+        is_last = len(self.history) + 1 == self.schedule.epochs
+        self.task.start_epoch(1.0 if is_last else self.step / self.total_steps)
         if self.average:
             self.average.swap()
         # Batches of nearly equal size: a last batch of one image would unsettle batch norm.

@@ -4,9 +4,10 @@ import math
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from helpers.datasets.source import Source
+from helpers.datasets.source import SCENES, Source
 from helpers.detector import DetectorSpec
 from helpers.errors import require
+from helpers.inference.checkpoint import Checkpoint
 from helpers.options import TrainOptions, flag
 from helpers.training.loop import Schedule
 from helpers.yolov1.networks import dilations_to_see, total_stride
@@ -70,11 +71,16 @@ class Recipe(Source):
         return Schedule(self.epochs, self.batch_size, self.lr, passes, self.average)
 
 
-def plan_spec(options: TrainOptions, source: Source, start: DetectorSpec | None) -> DetectorSpec:
-    """The network, which is that of `start` when fine-tuning. The data brings the class names."""
+def plan_spec(options: TrainOptions, source: Source, weights: Checkpoint | None) -> DetectorSpec:
+    """The network, which is that of `weights` when fine-tuning. The data brings the class names."""
+    start = weights.detector.spec if weights else None
     arch = options.arch or (start.arch if start else "yolo11n" if source.has_photos else "fast")
     _refuse_contradictions(options, source, arch)
     values = asdict(start) if start else _defaults(arch, source)
+    if weights and _family(arch) == "yolo11":  # a size for scenes does not suit photos
+        had_photos = weights.recipe.get("dataset") not in SCENES
+        if had_photos != source.has_photos:
+            values["image_size"] = _defaults(arch, source)["image_size"]
     for name, value in options.given().items():
         require(
             not (start and name in FIXED_BY_WEIGHTS and value != values[name]),

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from helpers.boxes import Detections, find_suppressors, from_cxcywh
+from helpers.boxes import Detections, find_suppressors, from_cxcywh, to_cxcywh
 from helpers.yolo11.blocks import Conv
 from helpers.yolo11.body import Pyramid
 from helpers.yolo11.head import (
@@ -114,12 +114,34 @@ def to_masks(coefficients: Tensor, prototypes: Tensor, boxes: Tensor) -> Tensor:
 def pick(
     predictions: Tensor, num_classes: int, conf_threshold: float = 0.25, nms_iou: float = 0.7
 ) -> tuple[Detections, Tensor]:
-    """One image's predictions (4 + classes + extras, A) -> K detections, and extras (K, extras).
-
-    NMS compares oriented boxes as if they stood upright.
-    """
+    """One image's predictions (4 + classes + extras, A) -> K detections, and extras (K, extras)."""
     cxcywh, scores, extras = predictions.T.tensor_split([4, 4 + num_classes], dim=1)
     anchors, class_ids = torch.where(scores >= conf_threshold)
     found = Detections(from_cxcywh(cxcywh[anchors]), class_ids, scores[anchors, class_ids])
     is_kept = find_suppressors(found, nms_iou) == torch.arange(len(found), device=anchors.device)
     return found[is_kept], extras[anchors[is_kept]]
+
+
+def gaussian_overlaps(cxcywh: Tensor, angles: Tensor) -> Tensor:
+    """ProbIoU (K, K) of oriented boxes (K, 4) and (K, 1), each taken as a Gaussian."""
+    axes = turned(torch.diag_embed(cxcywh[:, 2:]), angles[:, None])
+    spreads = axes.mT @ axes / 12 + 1e-6 * torch.eye(2, device=axes.device)
+    shared, apart = (spreads[:, None] + spreads) / 2, cxcywh[:, None, :2] - cxcywh[:, :2]
+    distances = (apart * torch.linalg.solve(shared, apart[..., None])[..., 0]).sum(-1) / 8
+    distances += (shared.logdet() - (spreads.logdet()[:, None] + spreads.logdet()) / 2) / 2
+    return 1 - (1 - (-distances).exp()).clamp(min=0).sqrt()
+
+
+def pick_oriented(
+    predictions: Tensor, conf_threshold: float = 0.25, nms_iou: float = 0.7
+) -> tuple[Detections, Tensor]:
+    """As `pick`, with the boxes before they are turned, and their angles (K, 1).
+
+    A box goes if any better one of its class overlaps it too much.
+    """
+    found, angles = pick(predictions, len(predictions) - 5, conf_threshold, nms_iou=1)
+    is_rival = gaussian_overlaps(to_cxcywh(found.boxes), angles) > nms_iou
+    is_rival &= found.class_ids[:, None] == found.class_ids
+    order = found.scores.argsort(descending=True, stable=True)
+    kept = order[~is_rival[order][:, order].triu(1).any(dim=0)]
+    return found[kept], angles[kept]

@@ -69,6 +69,8 @@ def open_official(path: Path, named_code: list[str]) -> Official:
         require(
             block not in classes, f"{path} is a {version} model, with {block} blocks, not a YOLO11."
         )
+    for head in sorted(classes & {"Classify", "OBB", "Pose", "Segment"}):
+        raise VisionError(f"{path} has a {head} head, and the commands take only Detect.")
     unexpected = sorted(name for name in named_code if not EXPECTED_CODE.fullmatch(name))
     require(
         not unexpected,

@@ -3,6 +3,7 @@ import torch
 from torchvision import ops
 
 from helpers.boxes import Detections, find_suppressors, from_xywh, iou, nms
+from helpers.boxes.nms import strips
 
 CHAIN = [[0, 0, 10, 10], [3, 0, 13, 10], [6, 0, 16, 10]]  # neighbours: 7/13; the ends: 4/16
 
@@ -46,3 +47,14 @@ def test_equals_torchvision(seed):
     lost = blamed != torch.arange(count)
     assert (iou(found.boxes, found.boxes[blamed])[lost] > threshold).all()
     assert torch.isin(blamed, expected).all() and (found.scores[blamed] >= found.scores).all()
+
+
+@pytest.mark.parametrize("threshold", [0, 0.2, 0.5, 0.7, 0.9])
+def test_strips_part_no_rivals(threshold):
+    torch.manual_seed(0)
+    sizes = 1 + 40 * torch.rand(600)
+    boxes = from_xywh(torch.stack([torch.rand(600) * 4000, 0 * sizes, sizes, 0 * sizes + 9], dim=1))
+    boxes = torch.cat([boxes, boxes + torch.rand(600, 1) * torch.tensor([3, 0, 3, 0])])
+    numbers = strips(boxes, threshold)
+    first, second = torch.where(ops.box_iou(boxes, boxes) > threshold)
+    assert numbers[first].equal(numbers[second]) and len(numbers.unique()) > 10

@@ -11,8 +11,10 @@ from helpers.yolo11.extra_heads import (
     OrientedHead,
     PoseHead,
     SegmentHead,
+    gaussian_overlaps,
     oriented_corners,
     pick,
+    pick_oriented,
     to_masks,
 )
 from helpers.yolo11.fusion import fused
@@ -176,3 +178,16 @@ def test_extras_follow_their_boxes_through_nms():
     found, extras = pick(torch.tensor(columns).T, num_classes=2)
     assert found.boxes.tolist() == [[41, 40, 61, 60], [7, 7, 11, 11]]
     assert (found.class_ids.tolist(), extras.flatten().tolist()) == ([0, 1], [8, 9])
+
+
+def test_oriented_boxes_compete_as_they_are_turned(tasks):
+    from ultralytics.utils.metrics import batch_probiou
+
+    torch.manual_seed(0)
+    boxes = torch.rand(30, 5) * torch.tensor([40, 40, 50, 50, 3]) + torch.tensor([0, 0, 5, 5, 0])
+    ours = gaussian_overlaps(boxes[:, :4], boxes[:, 4:])
+    torch.testing.assert_close(ours, batch_probiou(boxes, boxes), atol=2e-3, rtol=0)
+    ships = [
+        [x, 99, 120, 15, score, torch.pi / 2] for x, score in ((50, 0.6), (65, 0.7), (66, 0.8))
+    ]
+    assert pick_oriented(torch.tensor(ships).T)[0].scores.tolist() == pytest.approx([0.8, 0.6])

@@ -50,10 +50,10 @@ def test_the_commands_take_one_without_importing_ultralytics(saved_by_ultralytic
     )
     torch.testing.assert_close(*stems)
     assert tuned.detector.spec.class_names == ("0",)
-    names = [f"class {index}" for index in range(80)]
+    names = ["class 7"]
     assert api.evaluate(checkpoint=path, root=root, classes=names, no_plots=True)["images"] == 2
     with pytest.raises(VisionError, match="names no dataset"):
-        api.evaluate(checkpoint=path)
+        api.evaluate(checkpoint=path, classes=names)
 
     picture(0, (333, 77)).save(tmp_path / "a.jpg")
     code = (
