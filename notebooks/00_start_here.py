@@ -101,7 +101,9 @@ lesson.show(plots.gallery(scenes, found))
 # to report comes from a third set, the *test* scenes, which had no say in anything.
 
 # %%
-report = api.evaluate(checkpoint=run.best, split="test", test_size=lesson.pick(100, 1000))
+report = api.evaluate(
+    checkpoint=run.best, split="test", test_size=lesson.pick(100, 1000), no_plots=True
+)
 lesson.report(test_map50=report["map50"])
 
 # %% [markdown]
@@ -306,6 +308,10 @@ lesson.check(enlarge_box)
 # | [06 YOLOv1: encode, loss, decode](06_yolov1_encode_loss_decode.ipynb) | How can a fixed grid of numbers hold any number of boxes? |
 # | [07 Mean average precision](07_mean_average_precision.ipynb) | What does that mAP figure mean? |
 # | [08 Training YOLOv1](08_yolov1_training.ipynb) | Why does this train in seconds, and what breaks it? |
+# | [09 YOLO11, block by block](09_yolo11_blocks.ipynb) | What does a modern detector look like inside? |
+# | [10 What YOLO11 costs](10_yolo11_profiling.ipynb) | Where does the time go, and what makes it faster? |
+# | [11 Training YOLO11](11_yolo11_training.ipynb) | Which of thousands of points should learn an object? |
+# | [13 Your own dataset](13_your_own_dataset.ipynb) | How do you get from a folder of photos to a score that you can believe? |
 
 # %%
 lesson.finish()

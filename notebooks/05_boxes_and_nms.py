@@ -194,8 +194,9 @@ assert nms(toy, 0.5).boxes.equal(toy.boxes[kept])
 #
 # The real function adds one rule: boxes compete only within a *group*, meaning one class in one
 # image. A rider and their bicycle overlap a great deal, and both should stay. As groups never
-# affect each other, one round of the loop can serve them all. `searchsorted` finds where each
-# box's group begins in the sorted queue, which is where that group's best box stands.
+# affect each other, one round of the loop can serve them all. `searchsorted` finds where each box's
+# group begins in the sorted queue, which is where that group's best box stands. `strips` only saves
+# rounds: it cuts a group further wherever its boxes lie too far apart to compete.
 
 # %%
 lesson.source(find_suppressors, nms)

@@ -32,6 +32,7 @@ from helpers.lesson import Lesson, Slider
 profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION_PROFILE
 seed = 0
 root = None  # a folder that holds MNIST; None uses the data folder
+photos = None  # for the full profile: a folder of labelled photos; None downloads VOC (2.9 GB)
 
 # %%
 lesson = Lesson("08_yolov1_training", profile, seed, needs="mnist", root=root)
@@ -201,7 +202,7 @@ lesson.source(warp_boxes, augment)
 brief = {"train_size": 320, "val_size": 32, "epochs": 2, "width": 0.5}
 size, test_size = lesson.pick(smoke=(brief, 50), laptop=({}, 1000))
 shapes = lesson.train("shapes", dataset="shapes", **size)
-report = api.evaluate(checkpoint=shapes.best, split="test", test_size=test_size)
+report = api.evaluate(checkpoint=shapes.best, split="test", test_size=test_size, no_plots=True)
 lesson.report(shapes_test_map50=report["map50"])
 
 # %% [markdown]
@@ -235,7 +236,7 @@ lesson.table(["confidence target", "mAP@0.5", "mAP@0.5:0.95", "median score of a
 
 # %%
 digits = lesson.train("digits", dataset="mnist", **size)
-report = api.evaluate(checkpoint=digits.best, split="test", test_size=test_size)
+report = api.evaluate(checkpoint=digits.best, split="test", test_size=test_size, no_plots=True)
 lesson.report(digits_test_map50=report["map50"])
 
 # %% [markdown]
@@ -415,13 +416,15 @@ lesson.show(plots.cell_maps(maps, "share of objects found"))
 # ## The paper's network
 #
 # With `profile = "full"`, meant for a GPU, the next cell trains the paper's layers, all 24
-# convolutions and the dense head, on shapes at 448 pixels. Unlike the paper, it uses batch norm and
-# no pretraining.
+# convolutions and the dense head, at 448 pixels on PASCAL VOC 2007 and 2012, or on the folder that
+# you name as `photos`. Unlike the paper, it uses batch norm and no pretraining.
 
 # %%
 if lesson.profile == "full":
-    paper_run = lesson.train("paper", dataset="shapes", arch="yolov1")
-    lesson.report(paper_test_map50=api.evaluate(checkpoint=paper_run.best, split="test")["map50"])
+    paper_run = lesson.train(
+        "paper", arch="yolov1", root=photos, voc_year=None if photos else "2007+2012"
+    )
+    lesson.report(paper_val_map50=paper_run.metrics["map50"])
 
 # %% [markdown]
 # ## Exercises
@@ -501,7 +504,7 @@ lesson.check(receptive_field)
 #
 # One coarse grid loses objects that share a cell, and a single feature map has to serve objects of
 # every size. The later YOLOs keep the single pass and the convolutional head, and predict on
-# several finer grids at once.
+# several finer grids at once. [Notebook 09](09_yolo11_blocks.ipynb) builds one.
 
 # %%
 lesson.finish()

@@ -1,8 +1,10 @@
 """Run the notebooks headless, publish their outputs, or check that the pairs agree."""
 
 import argparse
+import io
 import json
 import sys
+from base64 import b64decode, b64encode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +12,7 @@ import jupytext
 import nbformat
 import papermill
 from nbformat import NotebookNode
+from PIL import Image
 from traitlets.config import Config
 
 from helpers.runtime.files import replacing
@@ -17,6 +20,7 @@ from helpers.runtime.paths import runs_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST_NOTEBOOK = 1_500_000  # bytes
+LARGEST_PNG = 250_000
 
 
 def sources(prefix: str = "") -> list[Path]:
@@ -71,12 +75,21 @@ def publish(source: Path) -> None:
             cell.execution_count = count = count + 1
             cell.outputs = _merge_streams(result.outputs)
             for output in cell.outputs:
+                _shrink_photo(output.get("data", {}))
                 if "execution_count" in output:
                     output.execution_count = count
     notebook.metadata["jupytext"].pop("text_representation", None)
     notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
     with replacing(source.with_suffix(".ipynb")) as file:
         file.write(nbformat.writes(nbformat.from_dict(notebook)).encode() + b"\n")
+
+
+def _shrink_photo(data: dict[str, str]) -> None:
+    """A figure this large holds photos, which JPEG stores in a fifth of the space."""
+    if len(data.get("image/png", "")) > LARGEST_PNG:
+        figure = Image.open(io.BytesIO(b64decode(data.pop("image/png"))))
+        figure.convert("RGB").save(jpeg := io.BytesIO(), "jpeg", quality=90, subsampling=0)
+        data["image/jpeg"] = b64encode(jpeg.getvalue()).decode()
 
 
 def _merge_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:

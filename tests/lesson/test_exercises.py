@@ -43,6 +43,18 @@ SLIPS = {
     "mirror_box": ("width - x2, y1, width - x1", "width - x1, y1, width - x2", "crossed"),
     "dense_head_size": (" + 1", "", "biases"),
     "receptive_field": ("field += (kernel - 1)", "field += (kernel - 1) * stride", "own stride"),
+    "silu": ("-x", "x", "sign"),
+    "expected_distance": ("enumerate(weights)", "enumerate(weights, 1)", "count from 0"),
+    "count_anchors": ("(height // stride)", "(width // stride)", "not be square"),
+    "conv_flops": ("2 * ", "", "multiply-adds"),
+    "fold_norm": ("beta - gain * mean", "beta - mean", "scaled by the gain"),
+    "least_time": ("max(", "min(", "slower"),
+    "two_hot": ("1 - abs(distance - index)", "(abs(distance - index) < 1) / 2", "nearer bin"),
+    "aligned_targets": (" * max(overlaps)", "", "best overlap"),
+    "moving_average": ("rate * (", "(1 - rate) * (", "towards the new value"),
+    "to_yolo_row": ("(x1 + x2) / 2 / width", "x1 / width", "centre"),
+    "letterbox_box": (" / 2", "", "both sides"),
+    "count_leaks": ("in val_groups", "in set(val_groups)", "Count images"),
 }
 
 

@@ -1,0 +1,97 @@
+"""Cases for the exercises of notebooks 09 to 13, worked out by hand."""
+
+from math import log
+
+from helpers.lesson.exercises.checker import Case
+
+# fmt: off
+BLOCKS = {
+    "silu": [
+        Case((log(3),), 0.75 * log(3), "Multiply x by 1 / (1 + exp(−x)).",
+             [(0.75, "That is the sigmoid alone. Multiply it by x."),
+              (0.25 * log(3), "Mind the sign: the sigmoid has exp(−x).")]),
+        Case((-log(3),), -0.25 * log(3), "Unlike ReLU, it dips below zero."),
+    ],
+    "expected_distance": [
+        Case(([0, log(3), log(4)],), 11 / 8, "Take the softmax, then add up bin × probability.",
+             [(2, "That is the likeliest bin. Take the mean, which can lie between bins."),
+              (19 / 8, "The bins count from 0."),
+              (11, "Divide by the sum of the exponentials.")]),
+        Case(([5.0] * 16,), 7.5, "Equal logits give every bin the same probability."),
+    ],
+    "count_anchors": [
+        Case((640, 640), 8400, "Add up the cells at strides 8, 16 and 32.",
+             [(6400, "That is the finest level alone."), (140, "A map has width × height cells.")]),
+        Case((640, 480), 6300, "Divide the width and the height by each stride.",
+             [(8400, "The image need not be square.")]),
+    ],
+}
+
+PROFILING = {
+    "conv_flops": [
+        Case((3, 16, 3, 1, 320, 320), 88_473_600, "An output reads inputs × kernel² values.",
+             [(44_236_800, "Those are multiply-adds. Each is two FLOPs."),
+              (29_491_200, "The kernel has kernel × kernel taps.")]),
+        Case((64, 64, 3, 64, 10, 10), 115_200, "An output reads only inputs / groups channels."),
+    ],
+    "fold_norm": [
+        Case((2.0, 3.0, 1.0, 4.0, 0.25), [12, -23], "The gain is gamma / √variance.",
+             [([24, -47], "Divide by the square root of the variance."),
+              ([12, -3], "The mean is scaled by the gain too.")]),
+        Case((1.0, 1.0, 0.5, 0.0, 1.0), [1, 0.5], "With a mean of 0, the bias is beta."),
+    ],
+    "least_time": [
+        Case((600, 10, 200, 20), 3, "Work out the time to compute and the time to move the bytes.",
+             [(0.5, "The slower of the two decides."),
+              (3.5, "At best the two overlap, so take the larger and not the sum.")]),
+        Case((100, 80, 200, 20), 4, "This layer waits for memory."),
+    ],
+}
+
+TRAINING = {
+    "two_hot": [
+        Case((1.25, 4), [0, 0.75, 0.25, 0], "Share 1 between the two nearest bins.",
+             [([0, 0.25, 0.75, 0], "The nearer bin gets more."),
+              ([0, 0.5, 0.5, 0], "The nearer bin gets more."),
+              ([0, 1, 0, 0], "Rounding would lose the fraction. Use two bins.")]),
+        Case((2.0, 3), [0, 0, 1], "A whole distance needs only one bin, even the last."),
+    ],
+    "aligned_targets": [
+        Case(([0.25, 1.0], [0.8, 0.4]), [0.8, 0.025], "A metric is √score × overlap⁶.",
+             [([1, 0.03125], "The best anchor is to score the best overlap, not 1."),
+              ([0.8, 0.05], "Take the square root of the score.")]),
+        Case(([0.01, 1.0], [0.6, 0.6]), [0.06, 0.6], "Divide by the best metric."),
+    ],
+    "moving_average": [
+        Case(([0, 8, 8], 0.25), 3.5, "Each time, move by a share of the gap.",
+             [(7.5, "The rate is how far the average moves towards the new value."),
+              (16 / 3, "That is the plain mean. Later values count for more.")]),
+        Case(([4, 0], 0.5), 2, "Start at the first value, not at 0."),
+    ],
+}
+
+OWN_DATASET = {
+    "to_yolo_row": [
+        Case(([20, 10, 60, 50], 200, 100), [0.2, 0.3, 0.2, 0.4],
+             "Divide x by the width, y by the height.",
+             [([0.1, 0.1, 0.2, 0.4], "A row begins with the box's centre, not its corner."),
+              ([0.1, 0.3, 0.2, 0.4], "A row begins with the box's centre, not its corner."),
+              ([0.1, 0.1, 0.3, 0.5], "Those are two corners. A row has the centre and the size.")]),
+        Case(([0, 0, 33, 21], 33, 21), [0.5, 0.5, 1, 1], "Do not round the centre."),
+    ],
+    "letterbox_box": [
+        Case(([0, 0, 320, 240], 640, 480, 320), [0, 40, 160, 160], "Scale, then add the padding.",
+             [([0, 0, 160, 120], "The picture is centred, so it starts below a strip of padding."),
+              ([0, 80, 160, 200], "The padding is shared between both sides."),
+              ([0, 0, 160, 160], "Use one scale for x and y, or circles become ellipses.")]),
+        Case(([0, 0, 50, 200], 50, 200, 100), [37.5, 0, 62.5, 100], "The longer side decides."),
+    ],
+    "count_leaks": [
+        Case((["a", "a", "b"], ["a", "c", "a", "d"]), 2, "Count those whose group trains.",
+             [(1, "Count images, not groups."), (4, "Count each validation image once.")]),
+        Case((["a", None], [None, "a"]), 1, "None is no group: lone photos are not related."),
+    ],
+}
+# fmt: on
+
+EXERCISES = BLOCKS | PROFILING | TRAINING | OWN_DATASET

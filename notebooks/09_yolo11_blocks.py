@@ -1,0 +1,539 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 09 · YOLO11, block by block
+#
+# YOLOv1 has one coarse grid, so it loses objects that share a cell, and one feature map has to
+# serve a pea and a bus. **What does a detector look like after eight years of repairs, and how can
+# you be sure that your copy of it is right?**
+#
+# You will build YOLO11 from its blocks, try each one, and prove that the whole gives the same
+# numbers as the official model. The notebook trains nothing, and runs in a few seconds.
+
+# %%
+import torch
+
+from helpers import api, plots
+from helpers.lesson import Lesson, Slider
+
+# %% tags=["parameters"]
+profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION_PROFILE
+seed = 0
+download_official = False  # True fetches Ultralytics' trained weights (6 MB, AGPL-3.0)
+
+# %%
+lesson = Lesson("09_yolo11_blocks", profile, seed)
+_ = torch.set_grad_enabled(False)  # nothing here is trained
+
+# %% [markdown]
+# ## The road from YOLOv1
+#
+# Each change answers one weakness. The single pass over the image never changed.
+#
+# | weakness | repair | since |
+# |---|---|---|
+# | a dense head must learn every cell separately | convolutions only, with batch norm | v2 (2016) |
+# | deep stacks train badly | blocks that add to their input | v3 (2018) |
+# | one grid serves all sizes | three grids, and a *neck* that mixes them | v3 |
+# | every channel goes through every layer | half of them take a short cut | v4, v5 (2020) |
+# | training images are too alike | *mosaics* of several images | v4, v5 |
+# | box shapes must be guessed in advance, as v2 to v7 did | distances from a point to the four sides | v8 (2023) |
+# | one predictor per object learns slowly | ten points learn each object | v8 |
+# | a cell sees only its surroundings | attention on the coarsest map | v10, YOLO11 (2024) |
+#
+# YOLO11 is by Glenn Jocher and Jing Qiu of Ultralytics. It has no paper. Mosaics and the ten
+# points belong to training, in [notebook 11](11_yolo11_training.ipynb); the rest is here.
+#
+# ## Conv
+#
+# Nearly everything is made of one unit: a convolution, batch norm and an activation.
+
+# %%
+from helpers.yolo11.blocks import C3K, C3K2, SPPF, Bottleneck, Conv, same_padding
+
+lesson.show(plots.block("Conv"))
+lesson.source(same_padding, Conv)
+
+# %% [markdown]
+# The padding keeps the map's size, so only a stride changes it. A *dilation* spreads a kernel's
+# weights, or *taps*, apart, and `groups` splits the channels into sets that do not see each other.
+#
+# The activation is $\text{SiLU}(x) = x \cdot \text{sigmoid}(x)$. It is a ReLU without the corner,
+# and a unit that is a little below zero still gets a gradient.
+
+# %%
+x = torch.linspace(-5, 3, 100)
+torch.testing.assert_close(x * x.sigmoid(), Conv(1, 1).activation(x))
+lesson.show(plots.curves({"SiLU": (x, x * x.sigmoid()), "ReLU": (x, x.relu())}, "x", "output"))
+
+# %% tags=["nbval-check-output"]
+from helpers.profiling import count_parameters
+
+
+def describe(name, block, channels, side=40):
+    output = block.eval()(torch.zeros(1, channels, side, side))
+    shapes = f"{(channels, side, side)} -> {tuple(output.shape[1:])}"
+    print(f"{name:<18}{shapes:<33}{count_parameters(block):>8,} weights")
+
+
+describe("3 x 3", Conv(64, 64, 3), 64)
+describe("3 x 3, stride 2", Conv(64, 64, 3, stride=2), 64)
+describe("3 x 3, dilation 2", Conv(64, 64, 3, dilation=2), 64)
+describe("1 x 1", Conv(64, 64), 64)
+describe("3 x 3, depthwise", Conv(64, 64, 3, groups=64), 64)
+
+# %% [markdown]
+# The last two are cheap. A 1 × 1 mixes channels and ignores neighbours. A *depthwise* 3 × 3, with a
+# group for each channel, does the opposite.
+#
+# ## Bottleneck
+#
+# A bottleneck does not replace its input. It *adds* a correction, $y = x + f(x)$, and it computes
+# that through fewer channels.
+
+# %%
+lesson.show(plots.block("Bottleneck"))
+lesson.source(Bottleneck)
+
+# %% [markdown]
+# Why add? Send a map through twelve untrained units, and measure how much of the input is still in
+# the output, as a correlation. What gets through forwards also gets through backwards, as gradient.
+
+# %%
+start, lines = torch.randn(8, 16, 12, 12), {}
+for name in ("added", "replaced"):
+    features, kept = start, []
+    for unit in (Bottleneck(16, 8) for _ in range(12)):
+        features = unit(features) if name == "added" else unit.widen(unit.narrow(features))
+        kept.append(torch.corrcoef(torch.stack([start.flatten(), features.flatten()]))[0, 1])
+    lines[name] = range(1, 13), kept
+lesson.show(plots.curves(lines, "units passed", "correlation with the input"))
+
+# %% [markdown]
+# ## C3K and C3K2
+#
+# Both save work in the same way: only a part of the channels goes through the costly 3 × 3s. To
+# *join* maps is to stack their channels. Unlike a sum, that keeps both, and a 1 × 1 then chooses.
+
+# %%
+lesson.show(plots.block("C3K"))
+lesson.source(C3K)
+
+# %% [markdown]
+# C3K2, the successor of YOLOv8's C2f, also keeps what each unit put out. Its last layer sees the
+# same place after little processing and after much.
+
+# %%
+lesson.show(plots.block("C3K2"))
+lesson.source(C3K2)
+
+# %% tags=["nbval-check-output"]
+describe("two plain 3 x 3s", torch.nn.Sequential(Conv(128, 128, 3), Conv(128, 128, 3)), 128)
+describe("Bottleneck", Bottleneck(128, 64), 128)
+describe("C3K", C3K(128), 128)
+describe("C3K2", C3K2(128, 128), 128)
+describe("C3K2 with a C3K", C3K2(128, 128, deep=True), 128)
+
+# %% [markdown]
+# A C3K holds four 3 × 3s, and still has fewer weights than two plain ones.
+#
+# ## SPPF
+#
+# To recognise a large object, a cell must see far. *Spatial pyramid pooling* gives it the largest
+# value of each channel within 5, 9 and 13 cells across. The *fast* form gets all three from one
+# small pool, used three times.
+
+# %%
+lesson.show(plots.block("SPPF"))
+lesson.source(SPPF)
+
+# %% [markdown]
+# That works because the largest of several largest values is the largest of them all, and each pool
+# reaches two cells further. Three 5 × 5 pools look at 75 values, where 5, 9 and 13 look at 275.
+
+# %%
+from torch.nn.functional import max_pool2d
+
+spots = torch.zeros(1, 20, 20)
+spots[0, 7, 8], spots[0, 16, 16] = 1, 0.5
+pool, chained = SPPF(2).pool, [spots]
+for size in (5, 9, 13):
+    chained.append(pool(chained[-1]))
+    assert chained[-1].equal(max_pool2d(spots, size, stride=1, padding=size // 2))
+titles = ["two spots", "one pool: 5 × 5", "two pools: 9 × 9", "three pools: 13 × 13"]
+lesson.show(plots.image_grid(torch.cat(chained).numpy(), titles, columns=4))
+
+# %% [markdown]
+# ## Attention
+#
+# A convolution reads fixed neighbours. With *attention*, a cell chooses what to read by content,
+# wherever it lies. Each cell makes three vectors: a *query* (what I look for), a *key* (what I
+# have) and a *value* (what I hand over). Cell $i$ reads a weighted mean of all the values:
+#
+# $$w_{ij} = \underset{j}{\text{softmax}}\left(\frac{q_i \cdot k_j}{\sqrt{32}}\right) \qquad
+# \text{read}_i = \sum_j w_{ij}\, v_j$$
+#
+# Queries and keys have 32 numbers, and dividing by $\sqrt{32}$ keeps their product from growing
+# with that. Several *heads* (no relation to a detector's head) do all this side by side, each with
+# its own vectors.
+
+# %%
+from helpers.yolo11.attention import C2PSA, Attention, PSABlock
+
+lesson.show(plots.block("Attention"))
+lesson.source(Attention)
+
+# %% [markdown]
+# An untrained layer reads everywhere alike, so we set its weights by hand. Query and key are both
+# the cell's colour, as a direction away from grey. Each cell then asks: *who has my colour?*
+
+# %%
+from torch.nn.functional import avg_pool2d, normalize
+
+from helpers.datasets.scenes import shape_scenes
+
+scene = shape_scenes(3, "test", 128, crowded=True).images[2]
+colours = normalize(avg_pool2d(scene[None] / 255, 8) - 0.5, dim=1)  # 16 x 16 cells
+attention = Attention(64).eval()
+attention.project.conv.weight.zero_()
+for first in (0, 32):  # where the queries and the keys begin
+    attention.project.conv.weight[first : first + 3, :3, 0, 0] = 15 * torch.eye(3)
+weights = attention.look(torch.cat([colours, torch.zeros(1, 61, 16, 16)], dim=1))[0][0, 0]
+
+vectors = 15 * colours[0].flatten(1).T / (1 + 1e-3) ** 0.5  # as an untrained batch norm leaves them
+torch.testing.assert_close(weights, (vectors @ vectors.T / 32**0.5).softmax(1), atol=1e-4, rtol=0)
+
+
+# %%
+def reading(row, column):
+    return plots.attention_map(scene, weights[16 * row + column].view(16, 16), row, column)
+
+
+row, column = divmod(int(avg_pool2d(scene / 255, 8).sum(0).argmin()), 16)
+lesson.explore(reading, row=Slider(0, 15, row), column=Slider(0, 15, column))
+
+# %% [markdown]
+# The cell reads its own shape, and any other of nearly the same colour: distance plays no part.
+# Move it onto another shape, and onto the background. The price is a weight for every *pair* of
+# cells, so YOLO11 uses attention only on its smallest map, and only on half of the channels. That
+# is C2PSA. The two sums in its lower part make one *PSA block*.
+
+# %%
+lesson.show(plots.block("C2PSA"))
+lesson.source(PSABlock, C2PSA)
+
+# %% [markdown]
+# ## Backbone and neck
+#
+# The backbone, *DarkNet*, halves the image five times. The map after $n$ halvings is called P$n$,
+# so P3 is the *finest* of the three that are used, with a stride of 8, and P5 the coarsest.
+#
+# P3 knows where things are, and P5 knows what they are. The neck, *DarkFPN*, lets each learn from
+# the other: it enlarges P5 and joins it to P4 and then to P3, and then works its way down again.
+# The sizes here are those of the smallest model, as channels × cells.
+
+# %%
+from helpers.yolo11.body import SCALES, DarkFPN, DarkNet
+
+lesson.show(plots.block("YOLO11"))
+lesson.source(DarkNet, DarkFPN.forward)
+
+# %% [markdown]
+# The five sizes of YOLO11 come from one small table. *Width* multiplies the number of channels,
+# after a cap; it has nothing to do with the image's width. *Depth* multiplies the number of units.
+
+# %% tags=["nbval-check-output"]
+from helpers.yolo11 import Classifier, Network
+
+published = {"n": 2_624_080, "s": 9_458_752, "m": 20_114_688, "l": 25_372_160, "x": 56_966_176}
+for name, scale in SCALES.items():
+    with torch.device("meta"):
+        count = count_parameters(Network(name))
+    print(
+        f"{name}: depth {scale.depth}, width {scale.width:.2f}, cap {scale.most_channels:>4}: {count:>10,}"
+    )
+    assert count == published[name]
+
+# %% [markdown]
+# ## The head
+#
+# Each of the three maps is a *level*, and the centre of each of its cells is an *anchor point*.
+# Every point predicts one box, as its distances to the left, top, right and bottom side, and a
+# score for each class. There is no separate confidence: a point on the background gives every class
+# a low score.
+
+# %%
+from helpers.yolo11.head import DFL, DetectHead, anchor_points, to_boxes
+
+lesson.show(plots.block("Head"))
+lesson.source(anchor_points, DetectHead)
+
+# %% [markdown]
+# ### A distance as a distribution
+#
+# The head does not give a distance directly. It gives 16 logits, for 0 to 15 strides, and the
+# distance is the mean under their softmax:
+#
+# $$d = \sum_{i=0}^{15} i \cdot \text{softmax}(z)_i$$
+#
+# So it can be sure of a sharp edge and vague about a hidden one. The step is called DFL, after the
+# *distribution focal loss* that trains it, which despite its name is not the focal loss used for
+# classes elsewhere. Each of the 16 is a *bin*, and since neighbours can share the probability, the
+# mean can lie anywhere between them. Make the distribution wide and push it towards 0, and see the
+# mean lag behind.
+
+
+# %%
+def side(peak, spread):
+    probabilities = (-(((torch.arange(16) - peak) / spread) ** 2) / 2).softmax(0)
+    return plots.bin_distribution(probabilities, float(probabilities @ torch.arange(16.0)))
+
+
+lesson.explore(side, peak=Slider(0, 15, 4.3, step=0.1), spread=Slider(0.2, 5, 0.6, step=0.1))
+
+# %% tags=["nbval-check-output"]
+probabilities = torch.zeros(4, 16)
+probabilities[:, 2], probabilities[:, 3] = 0.75, 0.25  # 2.25 strides to each of the four sides
+box = to_boxes(DFL()(probabilities.log()), points=torch.tensor([100.0, 60.0]), strides=8)
+print("the box around (100, 60) at stride 8:", box.round(decimals=3).tolist())
+torch.testing.assert_close(
+    box, torch.tensor([100, 60, 100, 60]) + 18 * torch.tensor([-1.0, -1, 1, 1])
+)
+
+# %%
+lesson.source(DFL, to_boxes)
+
+# %% [markdown]
+# ### Two forms of one output
+#
+# The loss needs the raw maps, bins and all. For prediction they are decoded and laid side by side.
+# That is the (1, 84, 8400) that exported models give: 4 + 80 numbers for each of
+# 80² + 40² + 20² anchor points.
+
+# %% tags=["nbval-check-output"]
+network = Network("n").eval()
+maps = network(torch.zeros(1, 3, 640, 640))
+print("for training, bins:  ", *(tuple(each.shape) for each in maps[:3]))
+print("for training, logits:", *(tuple(each.shape) for each in maps[3:]))
+print("for prediction:      ", tuple(network.head.predictions(maps).shape))
+
+# %% [markdown]
+# ## Four more heads
+#
+# Three other tasks add one branch, which gives each anchor point a few more numbers. A fourth,
+# classification, drops the neck and averages P5. The course builds and decodes all four, but does
+# not train them.
+#
+# - **Segment** draws 32 *prototype* masks for the whole image. A box's 32 numbers say how to mix
+#   them.
+# - **Pose** gives each of 17 keypoints an offset from the anchor point, and a visibility.
+# - **OBB**, for oriented boxes, gives an angle.
+
+# %% tags=["nbval-check-output"]
+from helpers.yolo11.extra_heads import OrientedHead, PoseHead, SegmentHead
+
+tasks = {"segment": Network("n", 80, SegmentHead), "pose": Network("n", 1, PoseHead)}
+tasks |= {"OBB": Network("n", 15, OrientedHead), "classify": Classifier("n", 1000)}
+for name, model in tasks.items():
+    shape = tuple(model.eval().predictions(torch.zeros(1, 3, 640, 640)).shape)
+    print(f"{name:<9}{count_parameters(model):>10,} weights, output {shape}")
+
+# %% [markdown]
+# Here is each decoding on numbers made up for the purpose. The mask mixes two prototypes, a large
+# disc minus a small one, and is cut off at its box. The cross is the anchor point.
+
+# %%
+from helpers.yolo11.extra_heads import oriented_corners, to_masks
+
+ys, xs = torch.meshgrid(torch.arange(16) - 7.5, torch.arange(16) - 7.5, indexing="ij")
+discs = torch.stack([(5 - xs.hypot(ys)).sigmoid() - 0.5, (2 - xs.hypot(ys)).sigmoid()])
+box = torch.tensor([8.0, 18, 56, 46])
+mask = to_masks(torch.tensor([[1.0, -1.5]]), discs, box[None])[0]
+keypoints = 32 + (2 * torch.tensor([[-0.3, 0.0], [0.9, 0.1], [0.3, 0.6]]) - 0.5) * 16
+corners = oriented_corners(torch.tensor([[32.0, 32, 48, 28]]), torch.tensor([[0.5]]))[0]
+lesson.show(plots.head_extras(mask, box, keypoints, corners))
+
+# %% [markdown]
+# ## Bug clinic: a check that cannot fail
+#
+# Equal parameter counts prove little: exchange two inputs of a join, and the count stays the same.
+# The real test gives two models the same weights and the same image, and compares their outputs. So
+# let us make sure that this test notices a broken model. We break a copy as badly as we can, by
+# setting its whole first layer to zero, so that it is blind.
+
+# %%
+import copy
+
+
+def difference_when_blinded(model, images):
+    blind = copy.deepcopy(model)
+    blind.backbone.to_p3[0].conv.weight.zero_()
+    return float((model.predictions(images) - blind.predictions(images)).abs().max())
+
+
+images, fresh = torch.rand(2, 3, 96, 128, dtype=torch.float64), Network("n").double().eval()
+print(f"largest difference, in pixels or scores: {difference_when_blinded(fresh, images):.0e}")
+
+# %% [markdown]
+# A usual tolerance, such as 0.0001, would pass this blind model. A new batch norm assumes that its
+# input has a variance of 1, and in evaluation mode it does not look. The true variance is smaller,
+# so each layer shrinks the signal, and by the head nothing is left but the biases.
+#
+# **The check that catches it:** let batch norm measure its statistics on one batch first, and
+# always confirm that a broken model fails.
+
+
+# %%
+def calibrated(model, images):
+    for norm in (m for m in model.modules() if isinstance(m, torch.nn.BatchNorm2d)):
+        norm.momentum = 1.0  # take the batch's statistics whole
+    model.train()(images)
+    return model.eval()
+
+
+ready, lines = calibrated(copy.deepcopy(fresh), images), {}
+for name, model in {"new batch norm": fresh, "calibrated": ready}.items():
+    features, spreads = images, []
+    for layer in [*model.backbone.to_p3, *model.backbone.to_p4, *model.backbone.to_p5]:
+        features = layer(features)
+        spreads.append(float((features[0] - features[1]).std()))
+    lines[name] = range(1, len(spreads) + 1), spreads
+lesson.show(plots.curves(lines, "backbone layer", "difference between two images", log_y=True))
+lesson.report(difference_when_blinded=difference_when_blinded(ready, images))
+
+# %% [markdown]
+# ## The proof
+#
+# Now the test is worth running. The cell builds the official model with random weights, calibrates
+# it, copies its weights into ours, and compares every number in 64-bit precision. It needs
+# `pip install ultralytics`, which is under the AGPL-3.0 and is used here only as a reference. The
+# course's tests do the same for every scale and every head.
+
+# %%
+import importlib.util
+import os
+import tempfile
+
+from helpers.yolo11.official import copy_official
+
+if importlib.util.find_spec("ultralytics"):
+    os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false")
+    os.environ.update(YOLO_VERBOSE="false", YOLO_CONFIG_DIR=tempfile.mkdtemp())
+    from ultralytics.nn.tasks import DetectionModel
+
+    theirs, ours = (
+        calibrated(DetectionModel("yolo11n.yaml").double(), images),
+        Network("n").double(),
+    )
+    copy_official(theirs, ours)
+    difference = float((ours.eval().predictions(images) - theirs(images)[0]).abs().max())
+    print(f"largest difference from the official model: {difference:.0e}")
+    assert difference < 1e-9
+else:
+    print("Ultralytics is not installed, so the comparison was not run.")
+
+# %% [markdown]
+# ### With trained weights
+#
+# Since the two agree, ours can run the weights that Ultralytics trained on COCO's 80 classes. Those
+# weights are under the **AGPL-3.0**, not under this course's MIT licence, and so is a model that
+# you fine-tune from them. To fetch them, set `download_official = True` at the top. The file is
+# read without running any code in it, and `vision predict --checkpoint yolo11n.pt` takes it too.
+
+# %%
+if download_official:
+    import numpy as np
+    from matplotlib.cbook import get_sample_data
+    from PIL import Image
+
+    from helpers.datasets.published import fetch_yolo11n
+
+    predictor, photo = (
+        api.Predictor(fetch_yolo11n()),
+        Image.open(get_sample_data("grace_hopper.jpg")),
+    )
+    pixels = torch.from_numpy(np.array(photo)).permute(2, 0, 1)
+    lesson.show(plots.side_by_side(pixels, {"yolo11n.pt": predictor(photo)}, predictor.class_names))
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Write SiLU for one number.
+
+
+# %%
+def silu(x): ...
+
+
+lesson.check(silu)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# import math
+#
+# def silu(x):
+#     return x / (1 + math.exp(-x))
+# ```
+# </details>
+#
+# **2.** Turn a list of logits, one for each bin, into a distance in strides. What is the widest box
+# that the finest level can draw, and the coarsest?
+
+
+# %%
+def expected_distance(logits): ...
+
+
+lesson.check(expected_distance)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# import math
+#
+# def expected_distance(logits):
+#     weights = [math.exp(logit) for logit in logits]
+#     return sum(index * weight for index, weight in enumerate(weights)) / sum(weights)
+# ```
+#
+# Fifteen strides each way: 240 pixels at stride 8, and 960 at stride 32.
+# </details>
+#
+# **3.** Count the anchor points of an image whose sides are multiples of 32.
+
+
+# %%
+def count_anchors(width, height): ...
+
+
+lesson.check(count_anchors)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def count_anchors(width, height):
+#     return sum((width // stride) * (height // stride) for stride in (8, 16, 32))
+# ```
+# </details>
+#
+# ## What is left open
+#
+# Several of these blocks exist to save work. [Notebook 10](10_yolo11_profiling.ipynb) measures
+# where the work goes, and whether saving it also saves time.
+
+# %%
+lesson.finish()

@@ -1,0 +1,422 @@
+# ---
+# jupyter:
+#   jupytext:
+#     cell_metadata_filter: tags,-all
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 13 · Your own dataset
+#
+# So far a program drew the images, so every label was right and every test image was new. A folder
+# of real photos promises neither. **How do you get from such a folder to a detector whose score you
+# can believe?**
+#
+# You will audit a dataset, test the pipeline on four photos, train, study the errors, fine-tune,
+# and predict. Set `root` below to your own YOLO, VOC or COCO folder, which is only ever read.
+# Without one, the notebook downloads BCCD (8 MB): 364 microscope photos of red (RBC) and white
+# (WBC) blood cells and platelets, from
+# [Shenggan/BCCD_Dataset](https://github.com/Shenggan/BCCD_Dataset), under the MIT licence. On those
+# it runs in about three minutes on two recent CPU cores, and the remarks below are about them.
+
+# %%
+import torch
+
+from helpers import api, plots
+from helpers.lesson import Lesson, Slider
+
+# %% tags=["parameters"]
+profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION_PROFILE
+seed = 0
+root = None  # your dataset's folder; None uses BCCD
+flip = None  # True if a mirror image keeps its labels (not signs or text); None: only for BCCD
+reading = {}  # flags for reading it, such as {"classes": ["cat", "dog"]} or {"backgrounds": True}
+image_size = None  # a multiple of 32; raise it for small objects
+skip_bad = False  # True goes on without the images that have a problem
+weights = None  # a checkpoint to fine-tune from, such as yolo11n.pt; None pretrains one here
+
+# %%
+lesson = Lesson("13_your_own_dataset", profile, seed, needs="photos", root=root)
+flip = root is None if flip is None else flip
+
+# %% [markdown]
+# ## Three ways to write one box
+#
+# Labelling tools export one of three formats. Here is one box, from (20, 10) to (60, 50) in an
+# image of 200 × 100, in each of them.
+#
+# | format | file | the box | what the numbers are |
+# |---|---|---|---|
+# | YOLO | a `.txt` per image | `0 0.2 0.3 0.2 0.4` | class, centre and size, as shares of the image |
+# | VOC | an `.xml` per image | `21, 11, 60, 50` | first and last pixel, counted from 1 |
+# | COCO | one `.json` | `[20, 10, 40, 40]` | top-left corner and size, in pixels |
+#
+# All are four numbers, so nothing crashes when one is taken for another. The reader accepts
+# whatever has only one meaning, and refuses to guess at the rest.
+
+# %% tags=["nbval-check-output"]
+from helpers.datasets.exports.yolo_rows import parse_row
+
+for row in [
+    "0 0.2 0.3 0.2 0.4",
+    "0.0;0,2;0,3;0,2;0,4",
+    "0 0.1 0.1 0.3 0.1 0.2 0.5",
+    "0 20 10 60 50",
+]:
+    try:
+        box = parse_row(row, line=1, num_classes=3)
+        print(
+            f"{row:<27}",
+            [round(n) for n in (200 * box.x1, 100 * box.y1, 200 * box.x2, 100 * box.y2)],
+        )
+    except ValueError as error:
+        print(f"{row:<27}", error)
+
+# %% [markdown]
+# The second row comes from a spreadsheet with decimal commas, and the third is a polygon. The last
+# is in pixels, and could be two corners, or a corner and a size.
+#
+# ## Audit first
+#
+# `vision audit ROOT` finds the format, opens every image, and checks every label. It lists each
+# problem with its file and line. It also writes a page, `audit.html`, into this notebook's folder
+# in `runs/`.
+
+# %%
+audit = api.audit(lesson.root, json=lesson.folder / "audit.json", **reading)
+findings, photos = audit.findings, audit.findings.photos
+print(audit)
+assert len(photos.truth), "No labels could be read. The lines above say why."
+
+# %%
+counts = {split or "no split": findings.boxes_per_class(split) for split in findings.splits}
+lesson.show(plots.class_balance(photos.export.class_names, counts))
+lesson.show(plots.box_sizes(findings.box_sizes()))
+
+# %% [markdown]
+# The first chart says which figures will be shaky. mAP gives every class the same weight, so a
+# class with few validation boxes moves it as much as a common one.
+#
+# The second says how large the network's input must be. An object needs about 8 pixels, one cell of
+# the finest grid, so if many boxes are 4% of the image, set `image_size` to 224 or more.
+#
+# ### Leaks
+#
+# A held-out image *leaks* if the model has as good as seen it. The audit looks for three kinds: the
+# same file, the same picture after a change, and frames of one recording. For the second it shrinks
+# every image to 32 × 32, and asks whether a change of brightness turns one into the other.
+
+# %%
+from helpers.datasets.duplicates import becomes
+
+lesson.source(becomes)
+
+# %%
+from helpers.datasets.letterbox import scaled
+from helpers.datasets.photos import open_upright
+
+pairs = [index for leak in findings.leaks[:2] for index in (leak.image, leak.matches[0])]
+if pairs:
+    pictures = [
+        scaled(open_upright(photos.paths[i])[0], (256, 256)).transpose(2, 0, 1) for i in pairs
+    ]
+    titles = [f"{photos.splits[i]}\n{photos.paths[i].name[:24]}" for i in pairs]
+    lesson.show(plots.image_grid(pictures, titles, columns=len(pairs)))
+
+# %% [markdown]
+# Even BCCD has one: the same spot of a slide, photographed twice with another focus. Training
+# leaves such images out of its scores. Frames of a recording may look quite different, so they are
+# known by their names:
+
+# %% tags=["nbval-check-output"]
+from helpers.datasets.recordings import find_recordings
+
+names = ["door_mp4-0012.jpg", "door_mp4-0480.jpg", "00014_00003_00027.png", "IMG_0042.jpg"]
+for name, recording in zip(names, find_recordings(names), strict=True):
+    print(f"{name:<24}{recording}")
+
+# %% [markdown]
+# If your photos belong together in another way, by patient, field or day, say so with a pattern:
+# `reading = {"group_by": r"patient\d+"}`.
+#
+# ## Memorise four photos
+#
+# As in notebook 08, first ask for something trivial. A photo reaches the network in a *letterbox*:
+# scaled to fit with its proportions kept, and padded. Look at the dashed boxes here. If they do not
+# sit on their objects, stop: no score will tell you that.
+
+# %%
+from helpers.inference.detect import detect
+
+data = reading | {"skip_bad": skip_bad, "image_size": image_size or lesson.pick(64, 224, 640)}
+memorised = lesson.train("overfit", quiet=True, overfit=4, epochs=lesson.pick(1, None), **data)
+four = memorised.data.train
+lesson.show(plots.gallery(four, detect(memorised.detector, four.images), columns=2))
+lesson.report(overfit_map50=memorised.metrics["map50"])
+
+# %% [markdown]
+# ## Train
+#
+# This is `vision train --root ROOT`, with a smaller input and fewer epochs to save you time. If the
+# dataset has no validation split, a fifth is held out, with copies and recordings kept together.
+
+# %%
+effort = lesson.pick(smoke={"epochs": 1}, laptop={"epochs": 16}, full={})
+run = lesson.train("detector", flip=flip, **data, **effort)
+lesson.report(val_map50=run.metrics["map50"])
+
+# %% [markdown]
+# ## Where it goes wrong
+#
+# Study errors on the validation photos, and keep the test photos for the end. `vision evaluate`
+# writes all of the following figures.
+
+# %%
+from helpers.inference.detect import detect_in
+from helpers.metrics.mistakes import find_mistakes
+from helpers.metrics.voc import class_curves
+
+val = run.data.val.images
+found = detect_in(run.detector, val, conf_threshold=0.001)
+mistakes = find_mistakes(found, val.truth, len(val.class_names))
+lesson.show(plots.curve_grid(class_curves(found, val.truth, len(val.class_names)), val.class_names))
+
+# %% [markdown]
+# A curve covers all thresholds, but a program needs one. A common choice is the one with the best
+# $F_1 = 2PR / (P + R)$, which is high only if precision $P$ and recall $R$ both are. Move the
+# threshold away from it, and trade false alarms for misses. The title counts all validation photos,
+# and the picture shows the first.
+
+# %%
+from helpers.metrics.voc import match
+
+is_hit, is_ignored = map(torch.from_numpy, match(found, val.truth))
+first, to_find = val.images[0], int((~val.truth.difficult & ~val.truth.crowd).sum())
+
+
+def at_threshold(threshold):
+    kept = found.scores >= threshold
+    hits, judged = int(is_hit[kept].sum()), int((kept & ~is_ignored).sum())
+    title = f"precision {hits / max(judged, 1):.2f}, recall {hits / to_find:.2f}"
+    return plots.side_by_side(
+        first, {"labels": val.truth.in_image(0), title: found[kept].in_image(0)}
+    )
+
+
+best = round(mistakes.best_f1.threshold, 2)
+lesson.explore(at_threshold, threshold=Slider(0.02, 0.98, min(max(best, 0.02), 0.98), step=0.01))
+
+# %% [markdown]
+# At that threshold, the *confusion matrix* counts what became of every object, and its last row
+# counts the boxes that match no label. Then come the worst of those, close up.
+
+# %%
+lesson.show(plots.detection_confusion(mistakes, val.class_names))
+lesson.show(plots.false_alarms(val, mistakes))
+
+# %% [markdown]
+# The classes are hardly ever confused. Most errors concern red cells, and the close-ups show that
+# many of the false alarms *are* red cells, which nobody labelled. No training will repair that part
+# of the score. On your own data too, the most confident false alarms are the quickest way to find
+# missing labels. And the misses:
+
+# %%
+lesson.show(plots.misses(val, mistakes))
+
+# %% [markdown]
+# ## Fine-tuning
+#
+# Labels are expensive. With few of them, it pays to start from a network that has already learned
+# to find *something*, since edges, blobs and the drawing of boxes carry over. This is *transfer
+# learning*. `--weights` copies every layer that fits, and starts anew only those whose size depends
+# on the classes.
+#
+# People usually start from weights trained on COCO (notebook 09 says how to get them, and under
+# what licence). To need no download, we *pretrain* on the course's shapes, which have never seen a
+# cell.
+
+# %%
+if weights is None:
+    brief = lesson.pick(smoke={"train_size": 32, "val_size": 8, "epochs": 1}, laptop={"epochs": 2})
+    weights = lesson.train("pretrained", quiet=True, dataset="shapes", arch="yolo11n", **brief).best
+
+# %% [markdown]
+# Now suppose that only 16 photos were labelled. Both runs get those, and the same number of steps.
+
+# %%
+few = {"train_size": min(16, len(run.data.train)), "val_size": min(24, len(val)), "flip": flip}
+few |= {"epochs": lesson.pick(1, 20), "batch_size": 4}
+starts = {"from scratch": None, "fine-tuned": weights}
+runs = {
+    name: lesson.train(name, quiet=True, weights=w, **data, **few) for name, w in starts.items()
+}
+lines = {
+    name: ([row["step"] for row in each.history], [row["map50"] for row in each.history])
+    for name, each in runs.items()
+}
+lesson.show(plots.curves(lines, "step", "validation mAP@0.5"))
+lesson.report(scratch_map50=runs["from scratch"].metrics["map50"])
+lesson.report(fine_tuned_map50=runs["fine-tuned"].metrics["map50"])
+
+# %% [markdown]
+# Even shapes give a head start. It matters most when photos and steps are few, and shrinks as they
+# grow.
+#
+# ## Bug clinic: augment, then split
+#
+# Many tools offer to enlarge a dataset with altered copies of each photo. If the split is made
+# after that, a photo trains while its copy validates. We build such a folder: the four memorised
+# photos to train on, and for validation a darker copy of each, beside four photos that are really
+# new.
+
+# %%
+import shutil
+
+from PIL import ImageEnhance
+
+from helpers.api.label_files import write_labels, write_names
+
+leaky = lesson.folder / "leaky"
+shutil.rmtree(leaky, ignore_errors=True)
+with_objects = val[val.truth.image_ids.unique()]
+seen, new = (
+    [photos.hashes.tolist().index(h) for h in s.hashes[:4].tolist()] for s in (four, with_objects)
+)
+for folder, indices, brightness in [("train", seen, 1), ("val", seen, 0.95), ("val", new, 1)]:
+    for index in indices:
+        (image, size), stem = open_upright(photos.paths[index]), leaky / folder / f"{folder}{index}"
+        write_labels(stem.with_suffix(".txt"), photos.truth.in_image(index), size)
+        if folder == "train":  # the very file, by which the checkpoint knows it
+            shutil.copy(photos.paths[index], stem.with_suffix(photos.paths[index].suffix))
+        else:
+            ImageEnhance.Brightness(image).enhance(brightness).save(stem.with_suffix(".png"))
+write_names(leaky, val.class_names)
+
+# %%
+report = api.evaluate(checkpoint=memorised.best, root=leaky, group_by="off", no_plots=True)
+scores = {"as given": report["as_given"]["map50"], "without the leaks": report["map50"]}
+lesson.show(plots.bars({"mAP": scores}, "validation photos", "mAP@0.5 of the memorising model"))
+
+# %% [markdown]
+# No two of these files are equal, so comparing names or checksums would find nothing.
+#
+# **The check that catches it** is the audit, and `train` and `evaluate` run it by themselves: the
+# figure that they report is the second bar. The cure is to split first and augment afterwards, as
+# training does. `vision audit ROOT --write-split FOLDER` repairs a split that already leaks.
+
+# %%
+print(api.audit(leaky, json=lesson.folder / "leaky.json"))
+
+# %% [markdown]
+# ## The test, and new photos
+#
+# All choices are made, so now the test photos may be scored, once.
+
+# %%
+try:
+    test = api.evaluate(checkpoint=run.best, split="test", no_plots=True)
+    lesson.report(test_map50=test["map50"])
+except api.VisionError as error:  # your dataset may have no test split
+    print(error)
+
+# %% [markdown]
+# `vision predict` draws on files, folders, a video or a webcam. With `--save-labels` it also writes
+# its boxes as YOLO labels, and correcting those is much quicker than labelling from nothing. In a
+# program, keep a `Predictor`. Its boxes are in the photo's own pixels.
+
+# %%
+import numpy as np
+
+predictor, path = api.Predictor(run.best), photos.paths[new[-1]]
+boxes = predictor(path, conf_threshold=mistakes.best_f1.threshold)
+print(boxes[:3])
+pixels = torch.from_numpy(np.array(open_upright(path)[0])).permute(2, 0, 1)
+lesson.show(plots.side_by_side(pixels, {"labels": photos.truth.in_image(new[-1]), "found": boxes}))
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** Turn a box `(x1, y1, x2, y2)` in pixels into the four numbers of a YOLO row.
+
+
+# %%
+def to_yolo_row(box, width, height): ...
+
+
+lesson.check(to_yolo_row)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def to_yolo_row(box, width, height):
+#     x1, y1, x2, y2 = box
+#     return (x1 + x2) / 2 / width, (y1 + y2) / 2 / height, (x2 - x1) / width, (y2 - y1) / height
+# ```
+# </details>
+#
+# **2.** A photo is scaled to fit a square of `side` pixels, and centred in it. Where does a box end
+# up? The next cell shows what `helpers` makes of one case.
+
+# %% tags=["nbval-check-output"]
+from helpers.boxes import Detections
+from helpers.datasets.letterbox import Letterbox
+
+print(Letterbox([(640, 480)], side=320).to_canvas(Detections([[0, 0, 320, 240]])).boxes.tolist())
+
+
+# %%
+def letterbox_box(box, width, height, side): ...
+
+
+lesson.check(letterbox_box)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def letterbox_box(box, width, height, side):
+#     scale = side / max(width, height)
+#     left, top = (side - scale * width) / 2, (side - scale * height) / 2
+#     return [scale * value + shift for value, shift in zip(box, [left, top, left, top])]
+# ```
+# </details>
+#
+# **3.** Each image has the name of its recording, or `None` if it is a lone photo. Count the
+# validation images that leak.
+
+
+# %%
+def count_leaks(train_groups, val_groups): ...
+
+
+lesson.check(count_leaks)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def count_leaks(train_groups, val_groups):
+#     seen = set(train_groups) - {None}
+#     return sum(group in seen for group in val_groups)
+# ```
+# </details>
+#
+# ## The same from a terminal
+#
+# ```sh
+# vision audit my-dataset
+# vision train --root my-dataset --overfit 4
+# vision train --root my-dataset --output-dir runs/mine
+# vision evaluate --checkpoint runs/mine/best.pt
+# vision export --checkpoint runs/mine/best.pt
+# vision predict --checkpoint runs/mine/best.onnx --images new-photos
+# ```
+
+# %%
+lesson.finish()
