@@ -14,6 +14,7 @@ dependencies:
       - jinja2==3.1.6
       - jupyterlab==4.7.0
       - jupytext==1.19.8
+      - kagglehub==1.0.4
       - lxml==6.2.1
       - matplotlib==3.11.2
       - nbval==0.11.0

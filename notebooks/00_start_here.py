@@ -311,6 +311,7 @@ lesson.check(enlarge_box)
 # | [09 YOLO11, block by block](09_yolo11_blocks.ipynb) | What does a modern detector look like inside? |
 # | [10 What YOLO11 costs](10_yolo11_profiling.ipynb) | Where does the time go, and what makes it faster? |
 # | [11 Training YOLO11](11_yolo11_training.ipynb) | Which of thousands of points should learn an object? |
+# | [12 The Mapillary post-mortem](12_mapillary_postmortem.ipynb) | How can a score lie, and by how much? |
 # | [13 Your own dataset](13_your_own_dataset.ipynb) | How do you get from a folder of photos to a score that you can believe? |
 
 # %%

@@ -393,7 +393,8 @@ lesson.check(moving_average)
 # ## What is left open
 #
 # Every scene so far was drawn by a program, with perfect labels and test images that were truly
-# new. Real photos promise neither. [Notebook 13](13_your_own_dataset.ipynb) trains on them.
+# new. What is a score worth when nobody has checked that? [Notebook
+# 12](12_mapillary_postmortem.ipynb) takes one apart.
 
 # %%
 lesson.finish()

@@ -13,9 +13,9 @@
 # %% [markdown]
 # # 13 · Your own dataset
 #
-# So far a program drew the images, so every label was right and every test image was new. A folder
-# of real photos promises neither. **How do you get from such a folder to a detector whose score you
-# can believe?**
+# Notebook 12 showed how easily a score lies. A folder of real photos promises neither that its
+# labels are right nor that its test images are new. **How do you get from such a folder to a
+# detector whose score you can believe?**
 #
 # You will audit a dataset, test the pipeline on four photos, train, study the errors, fine-tune,
 # and predict. Set `root` below to your own YOLO, VOC or COCO folder, which is only ever read.

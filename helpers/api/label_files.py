@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import torch
-
-from helpers.boxes import Detections, to_cxcywh
+from helpers.boxes import Detections
 from helpers.datasets.exports.class_names import read_names
 from helpers.datasets.photos import Size
+from helpers.datasets.writing import yolo_text
 from helpers.errors import require
 
 LABELS, NAMES_FILE = "labels", "classes.txt"
@@ -40,17 +39,15 @@ def refuse_to_replace_labels(
 
 
 def write_labels(path: Path, found: Detections, size: Size) -> None:
-    shares = to_cxcywh(found.boxes) / torch.tensor(size).repeat(2)
-    rows = zip(found.class_ids.tolist(), shares.tolist(), strict=True)
-    _create(path, (" ".join([str(c), *(f"{value:.6f}" for value in box)]) for c, box in rows))
+    _create(path, yolo_text(found, size))
 
 
 def write_names(folder: Path, class_names: Sequence[str]) -> None:
     if not (folder / NAMES_FILE).exists():
-        _create(folder / NAMES_FILE, class_names)
+        _create(folder / NAMES_FILE, "".join(f"{name}\n" for name in class_names))
 
 
-def _create(path: Path, lines: Iterable[str]) -> None:
+def _create(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.writelines(f"{line}\n" for line in lines)
+        file.write(text)

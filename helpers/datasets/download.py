@@ -14,14 +14,18 @@ class UnreachableError(VisionError):
     """No host answered. This is the only failure after which a notebook uses a stand-in."""
 
 
+def require_online(missing: str, advice: str) -> None:
+    if os.environ.get("VISION_OFFLINE") == "1":
+        raise UnreachableError(f"{missing} is missing and VISION_OFFLINE=1. {advice}")
+
+
 def download(sources: Mapping[str, str], destination: Path) -> Path:
     """Fetch a file from the first of `{url: checksum}` that has it whole. No bad copy is kept.
 
     A checksum is a SHA-256 unless it names its kind, as in "sha1:...".
     """
     by_hand = f"Fetch {next(iter(sources))} yourself and save it as {destination}."
-    if os.environ.get("VISION_OFFLINE") == "1":
-        raise UnreachableError(f"{destination.name} is missing and VISION_OFFLINE=1. {by_hand}")
+    require_online(destination.name, by_hand)
     import pooch  # slow to import, and needed only the first time
     import requests
 

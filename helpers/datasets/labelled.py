@@ -14,12 +14,14 @@ from helpers.datasets.stored import StoredImages
 
 Origin = Literal["real", "generated", "stand-in"]
 Images = Tensor | StoredImages
-STAND_IN_NOTE = "STAND-IN.txt"
+STAND_IN_NOTE, GENERATED_NOTE = "STAND-IN.txt", "GENERATED.txt"
 
 
 def origin_of(folder: Path) -> Origin:
-    """Stand-in files have a note beside them, so they are known wherever they are read from."""
-    return "stand-in" if (folder / STAND_IN_NOTE).exists() else "real"
+    """Files that we made have a note beside them, so they are known wherever they are read."""
+    if (folder / STAND_IN_NOTE).exists():
+        return "stand-in"
+    return "generated" if (folder / GENERATED_NOTE).exists() else "real"
 
 
 @dataclass(frozen=True, eq=False)

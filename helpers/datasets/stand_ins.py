@@ -1,18 +1,20 @@
 """Generated files in a real dataset's format, for notebooks that can reach no host."""
 
+from itertools import product
 from pathlib import Path
 from random import Random
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from helpers.boxes import Detections
 from helpers.datasets import cifar10, mnist
 from helpers.datasets.cifar_format import RECORDS_PER_BATCH
 from helpers.datasets.examples import Bytes
 from helpers.datasets.idx import write_idx
 from helpers.datasets.labelled import STAND_IN_NOTE
+from helpers.datasets.road_signs import SIGN_NAMES, approach
 from helpers.datasets.scenes import SHAPE_NAMES, shape_scenes
+from helpers.datasets.writing import voc_text, write, yolo_text
 from helpers.options import Split
 from helpers.runtime.files import replacing
 from helpers.runtime.paths import data_folder
@@ -48,24 +50,30 @@ def bccd_stand_in() -> Path:
             continue
         scenes = shape_scenes(count, split, 224, crowded=True)
         for index in range(count):
-            with replacing(folder / f"JPEGImages/{split}{index}.jpg", durable=False) as file:
-                Image.fromarray(scenes.images[index].permute(1, 2, 0).numpy()).save(file, "jpeg")
-            with replacing(folder / f"Annotations/{split}{index}.xml", durable=False) as file:
-                file.write(_voc_xml(scenes.truth.in_image(index)).encode())
-        with replacing(listing) as file:
-            file.write("".join(f"{split}{index}\n" for index in range(count)).encode())
+            image = Image.fromarray(scenes.images[index].permute(1, 2, 0).numpy())
+            labels = voc_text(scenes.truth.in_image(index), SHAPE_NAMES)
+            write(folder / f"JPEGImages/{split}{index}.jpg", image)
+            write(folder / f"Annotations/{split}{index}.xml", labels)
+        write(listing, "".join(f"{split}{index}\n" for index in range(count)))
     return folder
 
 
-def _voc_xml(truth: Detections) -> str:
-    objects = (
-        f"<object><name>{SHAPE_NAMES[class_id]}</name><bndbox><xmin>{x1 + 1}</xmin>"
-        f"<ymin>{y1 + 1}</ymin><xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox></object>"
-        for class_id, (x1, y1, x2, y2) in zip(
-            truth.class_ids, truth.boxes.int().tolist(), strict=True
-        )
-    )
-    return f"<annotation>{''.join(objects)}</annotation>\n"
+def traffic_signs_stand_in() -> Path:
+    """Write tracks of drawn signs as a Roboflow export whose splits leak, once. Returns it."""
+    folder, random = _noted_folder(Path("traffic-signs"), "GTSRB"), Random("tracks")
+    if (folder / "data.yaml").exists():
+        return folder
+    names = SIGN_NAMES[:8]
+    for class_id, track in product(range(len(names)), range(10)):
+        for frame, (image, truth) in enumerate(approach(random, class_id, frames=6)):
+            name = f"{class_id:05}_{track:05}_{frame:05}_png.rf.0"
+            splits = random.choices(["train", "valid", "test"], [7, 2, 1], k=1 + (frame == 0))
+            for split in splits:
+                write(folder / split / f"images/{name}.jpg", image)
+                write(folder / split / f"labels/{name}.txt", yolo_text(truth, image.size))
+    places = "train: train/images\nval: valid/images\ntest: test/images\n"
+    write(folder / "data.yaml", f"{places}names: [{', '.join(names)}]\n")
+    return folder
 
 
 def _root() -> Path:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from helpers.datasets.photos import Size
 from helpers.errors import VisionError, require
 
 USUAL_FRAME_RATE = 30
@@ -27,6 +28,11 @@ def opencv() -> Any:
         message = f"Video needs OpenCV, the `video` extra: pip install opencv-python ({error})."
         raise VisionError(message) from error
     return cv2
+
+
+def frame_size(frame: np.ndarray) -> Size:
+    height, width, _ = frame.shape  # an array's height comes first
+    return width, height
 
 
 class Frames:
@@ -47,7 +53,7 @@ class Frames:
         rate, count = map(self.capture.get, (cv2.CAP_PROP_FPS, cv2.CAP_PROP_FRAME_COUNT))
         self.rate = rate if rate > 0 else USUAL_FRAME_RATE
         self.count = int(count) if count > 0 else None
-        self.size = self.next.shape[1], self.next.shape[0]  # an array's height comes first
+        self.size = frame_size(self.next)
 
     def __iter__(self) -> Iterator[Image.Image]:
         while self.next is not None:

@@ -12,15 +12,21 @@ from IPython.display import display
 from helpers import api, plots
 from helpers.datasets.cifar10 import load_cifar10
 from helpers.datasets.download import UnreachableError
+from helpers.datasets.kaggle import TRAFFIC_SIGNS, fetch_traffic_signs
 from helpers.datasets.labelled import Origin, origin_of
 from helpers.datasets.mnist import load_mnist
 from helpers.datasets.published import fetch_bccd
-from helpers.datasets.stand_ins import bccd_stand_in, cifar10_stand_in, mnist_stand_in
+from helpers.datasets.stand_ins import (
+    bccd_stand_in,
+    cifar10_stand_in,
+    mnist_stand_in,
+    traffic_signs_stand_in,
+)
 from helpers.errors import require
 from helpers.lesson import frontend
 from helpers.lesson.exercises import check
 from helpers.lesson.live import NotebookWatcher
-from helpers.lesson.widgets import Choice, Draw, Explorer, Slider, starting_values, try_extremes
+from helpers.lesson.widgets import Control, Draw, Explorer, starting_values, try_extremes
 from helpers.runtime.device import choose_device, describe, place
 from helpers.runtime.files import write_json
 from helpers.runtime.paths import checkout, runs_folder
@@ -43,7 +49,7 @@ class Lesson:
         name: str,
         profile: str | None = None,
         seed: int = 0,
-        needs: Literal["mnist", "cifar10", "photos"] | None = None,
+        needs: Literal["mnist", "cifar10", "photos", "traffic-signs"] | None = None,
         root: str | Path | None = None,
     ) -> None:
         self.started_at = time.monotonic()
@@ -55,7 +61,7 @@ class Lesson:
         self.folder = runs_folder(checkout() or Path()) / name
         self.root = Path(root).expanduser() if root else None
         self.data: Origin = "generated"
-        self.results: dict[str, float] = {}
+        self.results: dict[str, float | str] = {}
         if needs == "mnist":
             place = "its four idx files in data/MNIST/raw"
             self.mnist = self._fetch(load_mnist, mnist_stand_in, "MNIST", place)
@@ -67,6 +73,12 @@ class Lesson:
         elif needs == "photos":
             place = "the BCCD folder of github.com/Shenggan/BCCD_Dataset in data/, as bccd"
             self.root = self._fetch(lambda root: root or fetch_bccd(), bccd_stand_in, "BCCD", place)
+            self.data = origin_of(self.root)
+        elif needs == "traffic-signs":
+            place = f"the folder `car` of Kaggle's {TRAFFIC_SIGNS} in data/, as traffic-signs"
+            self.root = self._fetch(
+                lambda root: root or fetch_traffic_signs(), traffic_signs_stand_in, needs, place
+            )
             self.data = origin_of(self.root)
         torch.manual_seed(seed)
         device = describe(self.device)
@@ -106,16 +118,14 @@ class Lesson:
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         frontend.show_table([*header[:-1], header[-1] + self.mark], rows)
 
-    def report(self, **figures: float) -> None:
+    def report(self, **figures: float | str) -> None:
         """Print figures of merit, and keep them for results.json."""
         self.results |= figures
         for name, value in figures.items():
-            number = f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
-            print(f"{name}: {number}{self.mark}")
+            form = "" if isinstance(value, str) else "," if isinstance(value, int) else ".4f"
+            print(f"{name}: {value:{form}}{self.mark}")
 
-    def explore(
-        self, draw: Draw, drag: tuple[str, str] | None = None, **controls: Slider | Choice
-    ) -> None:
+    def explore(self, draw: Draw, drag: tuple[str, str] | None = None, **controls: Control) -> None:
         """Show `draw(**values)` under its controls. A headless run shows the first picture."""
         if frontend.is_watched():
             explorer = Explorer(draw, controls, self.data, drag)
@@ -146,10 +156,11 @@ class Lesson:
         batch_size: int = 32,
         quiet: bool = True,
         average: bool = False,
+        passes: int = 1,
     ) -> list[Epoch]:
         """Train a task that the notebook put together, on the shared loop. Writes no files."""
         place(task.model, self.device)
-        return Trainer(task, Schedule(epochs, batch_size, lr, average=average)).fit(
+        return Trainer(task, Schedule(epochs, batch_size, lr, passes, average)).fit(
             self.watcher(quiet)
         )
 

@@ -49,7 +49,17 @@ class Choice:
         return ipywidgets.Dropdown(options=self.options)
 
 
-Controls = Mapping[str, Slider | Choice]
+@dataclass(frozen=True)
+class Switch:
+    value: bool = False
+    extremes = False, True
+
+    def widget(self) -> ipywidgets.Widget:
+        return ipywidgets.Checkbox(self.value, indent=False, layout={"width": "165px"})
+
+
+Control = Slider | Choice | Switch
+Controls = Mapping[str, Control]
 
 
 def starting_values(controls: Controls) -> dict[str, Any]:
@@ -94,7 +104,7 @@ class Explorer:
         for name, widget in self.inputs.items():
             widget.description = name.replace("_", " ")
             widget.style.description_width = "110px"
-            widget.layout.width = "400px"
+            widget.layout.width = widget.layout.width or "400px"
             widget.observe(self.on_change, "value")
         if drag:
             self.image.layout.max_width = None  # so that the mouse's pixels are the picture's

@@ -15,6 +15,7 @@ from helpers.plots.charts import bars, budget_bar, curves, histograms, history, 
 from helpers.plots.costs import cost_by_part, roofline
 from helpers.plots.datasets import box_sizes, class_balance
 from helpers.plots.diagrams import flow, head_wiring
+from helpers.plots.evidence import estimates, list_ranges, per_class, waterfall
 from helpers.plots.mistakes import curve_grid, detection_confusion, false_alarms, misses
 from helpers.plots.overlap import conventions, suppression, two_boxes
 from helpers.plots.ranking import class_curves, curve_by_rows, judged_boxes, sampled_curves
@@ -41,6 +42,7 @@ __all__ = [
     "curve_grid",
     "curves",
     "detection_confusion",
+    "estimates",
     "false_alarms",
     "flow",
     "gallery",
@@ -52,11 +54,13 @@ __all__ = [
     "image_rows",
     "judged_boxes",
     "kernel_walk",
+    "list_ranges",
     "loss_of_box",
     "memory_strips",
     "misses",
     "number_grids",
     "on_grid",
+    "per_class",
     "rankings",
     "roofline",
     "sampled_curves",
@@ -65,4 +69,5 @@ __all__ = [
     "suppression",
     "to_png",
     "two_boxes",
+    "waterfall",
 ]

@@ -9,12 +9,18 @@ from platformdirs import user_cache_path
 from helpers.errors import require
 
 DISTRIBUTION = "vision-from-scratch"
+KAGGLE = Path("/kaggle")
 
 
 def checkout() -> Path | None:
     """The repository that this package runs from, or None when it is installed from a wheel."""
     root = Path(__file__).resolve().parents[2]
     return root if (root / "notebooks").is_dir() and (root / "pyproject.toml").is_file() else None
+
+
+def kaggle_input() -> Path | None:
+    """In a Kaggle notebook, the read-only folder of what is attached to it."""
+    return KAGGLE / "input" if "KAGGLE_KERNEL_RUN_TYPE" in os.environ else None
 
 
 def data_folder() -> Path:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from helpers.errors import require
-from helpers.lesson.exercises import classification, detection, yolo11
+from helpers.lesson.exercises import classification, detection, practice, yolo11
 from helpers.lesson.exercises.checker import Verdict, judge
 
-EXERCISES = classification.EXERCISES | detection.EXERCISES | yolo11.EXERCISES
+EXERCISES = classification.EXERCISES | detection.EXERCISES | yolo11.EXERCISES | practice.EXERCISES
 
 
 def check(answer: Callable[..., Any]) -> Verdict:

@@ -1,4 +1,4 @@
-"""Cases for the exercises of notebooks 09 to 13, worked out by hand."""
+"""Cases for the exercises of notebooks 09 to 11, worked out by hand."""
 
 from math import log
 
@@ -69,29 +69,6 @@ TRAINING = {
         Case(([4, 0], 0.5), 2, "Start at the first value, not at 0."),
     ],
 }
-
-OWN_DATASET = {
-    "to_yolo_row": [
-        Case(([20, 10, 60, 50], 200, 100), [0.2, 0.3, 0.2, 0.4],
-             "Divide x by the width, y by the height.",
-             [([0.1, 0.1, 0.2, 0.4], "A row begins with the box's centre, not its corner."),
-              ([0.1, 0.3, 0.2, 0.4], "A row begins with the box's centre, not its corner."),
-              ([0.1, 0.1, 0.3, 0.5], "Those are two corners. A row has the centre and the size.")]),
-        Case(([0, 0, 33, 21], 33, 21), [0.5, 0.5, 1, 1], "Do not round the centre."),
-    ],
-    "letterbox_box": [
-        Case(([0, 0, 320, 240], 640, 480, 320), [0, 40, 160, 160], "Scale, then add the padding.",
-             [([0, 0, 160, 120], "The picture is centred, so it starts below a strip of padding."),
-              ([0, 80, 160, 200], "The padding is shared between both sides."),
-              ([0, 0, 160, 160], "Use one scale for x and y, or circles become ellipses.")]),
-        Case(([0, 0, 50, 200], 50, 200, 100), [37.5, 0, 62.5, 100], "The longer side decides."),
-    ],
-    "count_leaks": [
-        Case((["a", "a", "b"], ["a", "c", "a", "d"]), 2, "Count those whose group trains.",
-             [(1, "Count images, not groups."), (4, "Count each validation image once.")]),
-        Case((["a", None], [None, "a"]), 1, "None is no group: lone photos are not related."),
-    ],
-}
 # fmt: on
 
-EXERCISES = BLOCKS | PROFILING | TRAINING | OWN_DATASET
+EXERCISES = BLOCKS | PROFILING | TRAINING

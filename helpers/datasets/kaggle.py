@@ -1,0 +1,40 @@
+"""Datasets that live on Kaggle: attached to a notebook there, or fetched with kagglehub."""
+
+from pathlib import Path
+
+from helpers.datasets.download import UnreachableError, require_online
+from helpers.errors import VisionError
+from helpers.runtime.paths import data_folder, kaggle_input
+
+TRAFFIC_SIGNS, TRAFFIC_SIGNS_VERSION = "pkdarabi/cardetection", 5
+
+
+def attached(handle: str) -> Path | None:
+    """The folder of the dataset `owner/name`. Kaggle mounts it in either of two places."""
+    if inputs := kaggle_input():
+        places = inputs / "datasets" / handle, inputs / handle.partition("/")[2]
+        return next(filter(Path.is_dir, places), None)
+    return None
+
+
+def fetch_traffic_signs() -> Path:
+    """Roboflow's "Self-Driving Cars": from the data folder, else attached, else downloaded."""
+    own = data_folder() / "traffic-signs"
+    if own.is_dir():
+        return own
+    by_hand = f"Fetch kaggle.com/datasets/{TRAFFIC_SIGNS}, and save its folder `car` as {own}."
+    return (attached(TRAFFIC_SIGNS) or _download(by_hand)) / "car"
+
+
+def _download(by_hand: str) -> Path:
+    require_online("traffic-signs", by_hand)
+    import kagglehub  # slow to import, and needed only here
+    import requests
+    from kagglehub.exceptions import DataCorruptionError
+
+    try:
+        return Path(kagglehub.dataset_download(f"{TRAFFIC_SIGNS}/versions/{TRAFFIC_SIGNS_VERSION}"))
+    except (requests.ConnectionError, requests.Timeout) as error:
+        raise UnreachableError(f"Kaggle could not be reached. {by_hand}") from error
+    except (requests.RequestException, DataCorruptionError) as error:
+        raise VisionError(f"Could not download traffic-signs: {error} {by_hand}") from error
