@@ -3,12 +3,13 @@ PYTHON ?= python3
 ACTIVE := $(or $(VIRTUAL_ENV),$(if $(filter-out base,$(CONDA_DEFAULT_ENV)),$(CONDA_PREFIX)))
 ENV := $(or $(ACTIVE),.venv)
 BIN := $(ENV)/bin
-NOTEBOOKS := "$(BIN)/python" tools/notebooks.py
+NOTEBOOKS := "$(BIN)/python" -m tools.notebooks
 PROFILE_FLAG := $(if $(PROFILE),--profile $(PROFILE))
 # Names this checkout and its requirements, so that a change of either installs again.
 STAMP := $(ENV)/.vision-$(firstword $(shell (pwd; cat pyproject.toml) | cksum))
 
 .PHONY: help install lab run run-all publish test lint unit-tests notebook-tests bench
+.PHONY: dist set-up widgets platform-tests gpu-check
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
@@ -31,6 +32,15 @@ run-all: install  ## Run every notebook into runs/; PROFILE=smoke, laptop or ful
 publish: install  ## Rewrite the committed outputs from a laptop run on real data; NB= for one
 	@$(NOTEBOOKS) publish $(NB)
 
+dist: install  ## Build the wheel, and fetch the small ones that a Kaggle with no internet lacks
+	rm -rf build dist/vision_from_scratch-*.whl
+	"$(BIN)/python" -m pip wheel --quiet --no-deps --wheel-dir dist .
+	"$(BIN)/python" -m pip download --quiet --dest dist tyro
+	"$(BIN)/python" -m pip download --quiet --dest dist --no-deps ipyevents pooch torchinfo
+
+set-up: install  ## Write each notebook's set-up cell and badges, from the URL in pyproject.toml
+	"$(BIN)/python" -m tools.set_up
+
 test: lint unit-tests notebook-tests  ## Every check, with no network
 
 lint: install
@@ -47,6 +57,15 @@ notebook-tests: install
 	VISION_OFFLINE=1 VISION_PROFILE=smoke VISION_RUNS="$(CURDIR)/runs/test" \
 		VISION_CACHE="$(CURDIR)/runs/test/cache" \
 		"$(BIN)/pytest" -q --nbval-lax --nbval-current-env notebooks
+
+widgets: install  ## Move every control of the course in Chromium; screenshots go to runs/widgets
+	"$(BIN)/python" -m tools.browser $(NB)
+
+platform-tests: dist  ## Imitate Colab, Kaggle and more; needs micromamba, 8 GB of disk; ONLY=colab
+	"$(BIN)/pytest" -v platform_tests $(if $(ONLY),-k "$(ONLY)")
+
+gpu-check: install  ## On a GPU: run every notebook, train at full size, and time it beside peers
+	"$(BIN)/python" -m benchmarks.gpu_check
 
 bench: install  ## Time the course beside its peers; leave the machine idle
 	"$(BIN)/python" -m pip install --quiet --editable ".[dev,peers]"

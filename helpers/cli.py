@@ -3,6 +3,8 @@
 import io
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
@@ -16,12 +18,20 @@ from helpers.options import (
     TrainOptions,
 )
 
+
+@dataclass(kw_only=True)
+class AuditCommand(AuditOptions):
+    __doc__ = AuditOptions.__doc__
+    root: tyro.conf.Positional[Path]
+    """The dataset's folder, data.yaml or COCO file."""
+
+
 Options = TrainOptions | EvaluateOptions | PredictOptions | AuditOptions | ExportOptions
 Command = (
     Annotated[TrainOptions, tyro.conf.subcommand("train")]
     | Annotated[EvaluateOptions, tyro.conf.subcommand("evaluate")]
     | Annotated[PredictOptions, tyro.conf.subcommand("predict")]
-    | Annotated[AuditOptions, tyro.conf.subcommand("audit")]
+    | Annotated[AuditCommand, tyro.conf.subcommand("audit")]
     | Annotated[ExportOptions, tyro.conf.subcommand("export")]
 )
 UNREADABLE, INTERRUPTED = 2, 130  # for an audit, 1 would mean that it found leaks
@@ -60,11 +70,13 @@ def yolov1_predict() -> int:
 def _run(options: Options) -> int:
     from helpers import api  # torch takes seconds to import, and --help should not
     from helpers.api.reports import report_text
+    from helpers.runtime.distributed import rank
 
     if isinstance(options, TrainOptions):
         run = api.train(**vars(options))
-        print(report_text(run.metrics))
-        print(f"Epoch {run.metrics['epoch']} was the best: {run.best}")
+        if rank() == 0:
+            print(report_text(run.metrics))
+            print(f"Epoch {run.metrics['epoch']} was the best: {run.best}")
     elif isinstance(options, EvaluateOptions):
         print(report_text(api.evaluate(**vars(options))))
     elif isinstance(options, ExportOptions):

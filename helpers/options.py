@@ -6,9 +6,7 @@ Nothing here imports torch, so `--help` and a mistyped flag answer at once.
 import math
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
-
-import tyro
+from typing import Any, Literal, get_args
 
 from helpers.errors import require
 
@@ -242,7 +240,7 @@ class PredictOptions(_Options):
 class AuditOptions(DatasetOptions):
     """Check a dataset for problems and leaks. Exit status: 0 clean, 1 leaking, 2 unreadable."""
 
-    root: Annotated[Path, tyro.conf.Positional]
+    root: Path
     """The dataset's folder, data.yaml or COCO file."""
     json: Path | None = None
     """Where to write the findings. By default, in a new numbered folder in runs/."""

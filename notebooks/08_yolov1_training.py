@@ -22,6 +22,39 @@
 # slow to learn. The notebook runs in about three minutes on two recent CPU cores, and downloads
 # MNIST (12 MB).
 
+# %% tags=["set-up"]
+# Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
+import importlib.util
+import subprocess
+import sys
+from glob import glob
+from pathlib import Path
+
+REPOSITORY = ""
+
+
+def uploaded(name):
+    places = ["", "*/", *(f"/kaggle/input/{'*/' * depth}" for depth in range(1, 6))]
+    return next((Path(path).resolve() for place in places for path in glob(place + name)), None)
+
+
+def install(*what):
+    pip = [sys.executable, "-m", "pip", "install", "--retries=0", *what]
+    done = subprocess.run(pip, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    importlib.invalidate_caches()
+
+
+if origin := getattr(importlib.util.find_spec("helpers"), "origin", None):
+    assert Path(origin).with_name("yolo11").is_dir(), f"Remove {origin}: it is another `helpers`."
+elif wheel := uploaded("vision_from_scratch-*.whl"):
+    install(wheel, "--find-links", wheel.parent)
+elif folder := uploaded("helpers/yolo11"):
+    sys.path.append(str(folder.parents[1]))
+else:
+    assert REPOSITORY, "Run `make dist` in the course's folder, and upload what it puts in dist/."
+    install(f"git+{REPOSITORY}")
+
 # %%
 import torch
 
@@ -33,9 +66,10 @@ profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION
 seed = 0
 root = None  # a folder that holds MNIST; None uses the data folder
 photos = None  # for the full profile: a folder of labelled photos; None downloads VOC (2.9 GB)
+keep = None  # a lasting folder for checkpoints, such as "/content/drive/MyDrive/vision" on Colab
 
 # %%
-lesson = Lesson("08_yolov1_training", profile, seed, needs="mnist", root=root)
+lesson = Lesson("08_yolov1_training", profile, seed, needs="mnist", root=root, keep=keep)
 
 # %% [markdown]
 # ## Three networks, one grid
@@ -417,13 +451,17 @@ lesson.show(plots.cell_maps(maps, "share of objects found"))
 #
 # With `profile = "full"`, meant for a GPU, the next cell trains the paper's layers, all 24
 # convolutions and the dense head, at 448 pixels on PASCAL VOC 2007 and 2012, or on the folder that
-# you name as `photos`. Unlike the paper, it uses batch norm and no pretraining.
+# you name as `photos`. The epochs, the batch size and the confidence target are the paper's; unlike
+# the paper, it uses batch norm, AdamW and no pretraining. That takes hours, so set `keep`: after a
+# disconnect, "Run all" then goes on from the last finished epoch.
 
 # %%
+from helpers.training.recipes import FULL_RECIPES
+
+print(FULL_RECIPES["yolov1"])
 if lesson.profile == "full":
-    paper_run = lesson.train(
-        "paper", arch="yolov1", root=photos, voc_year=None if photos else "2007+2012"
-    )
+    data = {"root": photos, "voc_year": None if photos else "2007+2012"}
+    paper_run = lesson.train("paper", arch="yolov1", **FULL_RECIPES["yolov1"], **data)
     lesson.report(paper_val_map50=paper_run.metrics["map50"])
 
 # %% [markdown]

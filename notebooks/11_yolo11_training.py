@@ -21,6 +21,39 @@
 # small, crowded objects. The notebook runs in two to three minutes on two recent CPU cores, and
 # downloads nothing.
 
+# %% tags=["set-up"]
+# Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
+import importlib.util
+import subprocess
+import sys
+from glob import glob
+from pathlib import Path
+
+REPOSITORY = ""
+
+
+def uploaded(name):
+    places = ["", "*/", *(f"/kaggle/input/{'*/' * depth}" for depth in range(1, 6))]
+    return next((Path(path).resolve() for place in places for path in glob(place + name)), None)
+
+
+def install(*what):
+    pip = [sys.executable, "-m", "pip", "install", "--retries=0", *what]
+    done = subprocess.run(pip, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    importlib.invalidate_caches()
+
+
+if origin := getattr(importlib.util.find_spec("helpers"), "origin", None):
+    assert Path(origin).with_name("yolo11").is_dir(), f"Remove {origin}: it is another `helpers`."
+elif wheel := uploaded("vision_from_scratch-*.whl"):
+    install(wheel, "--find-links", wheel.parent)
+elif folder := uploaded("helpers/yolo11"):
+    sys.path.append(str(folder.parents[1]))
+else:
+    assert REPOSITORY, "Run `make dist` in the course's folder, and upload what it puts in dist/."
+    install(f"git+{REPOSITORY}")
+
 # %%
 import torch
 
@@ -30,9 +63,11 @@ from helpers.lesson import Choice, Lesson, Slider
 # %% tags=["parameters"]
 profile = None  # "smoke" (a quick check), "laptop" or "full"; None reads VISION_PROFILE
 seed = 0
+photos = None  # for the full profile: a folder of labelled photos; None downloads VOC (2.9 GB)
+keep = None  # a lasting folder for checkpoints, such as "/content/drive/MyDrive/vision" on Colab
 
 # %%
-lesson = Lesson("11_yolo11_training", profile, seed)
+lesson = Lesson("11_yolo11_training", profile, seed, keep=keep)
 
 # %% [markdown]
 # ## A task that is hard for a grid
@@ -106,7 +141,7 @@ from helpers.boxes import Detections
 
 truth, points = Detections([[0, 0, 40, 40]]), torch.tensor([[12.0, 20], [28, 20], [44, 20]])
 drawn = torch.tensor([[[0.0, 0, 40, 40], [0, 0, 50, 40], [0, 0, 40, 40]]])
-chosen = assign(torch.zeros(1, 3, 1), drawn, points, truth)
+chosen = assign(torch.zeros(1, 3, 1), drawn, truth, candidates(truth.boxes, points))
 overlap = float(complete_iou(truth.boxes[0], drawn[0, 1]))
 print(f"the wide box has a CIoU of {overlap:.3f}, and {overlap:.3f}^6 = {overlap**6:.3f}")
 print("points", chosen.anchors.tolist(), "get the targets", [f"{t:.3f}" for t in chosen.targets])
@@ -206,7 +241,8 @@ from helpers.yolo11.head import Raw, to_boxes
 def assigned(detector, scenes):
     raw = Raw.of([part.cpu() for part in raw_output(detector, scenes.images)])
     boxes = to_boxes(raw.bins.softmax(-1) @ torch.arange(16.0), raw.points, raw.strides)
-    return raw, assign(raw.logits, boxes, raw.points, scenes.truth)
+    pairs = candidates(scenes.truth.boxes, raw.points)
+    return raw, assign(raw.logits, boxes, scenes.truth, pairs)
 
 
 scene = val[:1]
@@ -327,6 +363,22 @@ lesson.show(plots.curves(lines, "step", "validation mAP@0.5"))
 from helpers.yolo11.head import start_sensibly
 
 lesson.source(start_sensibly)
+
+# %% [markdown]
+# ## On real photos
+#
+# With `profile = "full"`, meant for a GPU, the next cell trains YOLO11n from scratch at 640 pixels,
+# with mosaics, on PASCAL VOC 2007 and 2012 or on the folder that you name as `photos`. That takes
+# hours, so set `keep`, and a disconnect costs you one epoch.
+
+# %%
+from helpers.training.recipes import FULL_RECIPES
+
+print(FULL_RECIPES["yolo11n"])
+if lesson.profile == "full":
+    data = {"root": photos, "voc_year": None if photos else "2007+2012"}
+    full_run = lesson.train("photos", arch="yolo11n", **FULL_RECIPES["yolo11n"], **data)
+    lesson.report(photos_val_map50=full_run.metrics["map50"])
 
 # %% [markdown]
 # ## Exercises

@@ -24,6 +24,39 @@
 # [Shenggan/BCCD_Dataset](https://github.com/Shenggan/BCCD_Dataset), under the MIT licence. On those
 # it runs in about three minutes on two recent CPU cores, and the remarks below are about them.
 
+# %% tags=["set-up"]
+# Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
+import importlib.util
+import subprocess
+import sys
+from glob import glob
+from pathlib import Path
+
+REPOSITORY = ""
+
+
+def uploaded(name):
+    places = ["", "*/", *(f"/kaggle/input/{'*/' * depth}" for depth in range(1, 6))]
+    return next((Path(path).resolve() for place in places for path in glob(place + name)), None)
+
+
+def install(*what):
+    pip = [sys.executable, "-m", "pip", "install", "--retries=0", *what]
+    done = subprocess.run(pip, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    importlib.invalidate_caches()
+
+
+if origin := getattr(importlib.util.find_spec("helpers"), "origin", None):
+    assert Path(origin).with_name("yolo11").is_dir(), f"Remove {origin}: it is another `helpers`."
+elif wheel := uploaded("vision_from_scratch-*.whl"):
+    install(wheel, "--find-links", wheel.parent)
+elif folder := uploaded("helpers/yolo11"):
+    sys.path.append(str(folder.parents[1]))
+else:
+    assert REPOSITORY, "Run `make dist` in the course's folder, and upload what it puts in dist/."
+    install(f"git+{REPOSITORY}")
+
 # %%
 import torch
 
@@ -39,9 +72,10 @@ reading = {}  # flags for reading it, such as {"classes": ["cat", "dog"]} or {"b
 image_size = None  # a multiple of 32; raise it for small objects
 skip_bad = False  # True goes on without the images that have a problem
 weights = None  # a checkpoint to fine-tune from, such as yolo11n.pt; None pretrains one here
+keep = None  # a lasting folder for checkpoints, such as "/content/drive/MyDrive/vision" on Colab
 
 # %%
-lesson = Lesson("13_your_own_dataset", profile, seed, needs="photos", root=root)
+lesson = Lesson("13_your_own_dataset", profile, seed, needs="photos", root=root, keep=keep)
 flip = root is None if flip is None else flip
 
 # %% [markdown]
@@ -166,7 +200,7 @@ lesson.report(overfit_map50=memorised.metrics["map50"])
 # dataset has no validation split, a fifth is held out, with copies and recordings kept together.
 
 # %%
-effort = lesson.pick(smoke={"epochs": 1}, laptop={"epochs": 16}, full={})
+effort = lesson.pick(smoke={"epochs": 1}, laptop={"epochs": 16}, full={"epochs": 100})
 run = lesson.train("detector", flip=flip, **data, **effort)
 lesson.report(val_map50=run.metrics["map50"])
 

@@ -17,6 +17,7 @@ from traitlets.config import Config
 
 from helpers.runtime.files import replacing
 from helpers.runtime.paths import runs_folder
+from tools.set_up import is_up_to_date
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST_NOTEBOOK = 1_500_000  # bytes
@@ -116,6 +117,7 @@ def pair_problems(source: Path) -> list[str]:
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     checks = {
         f"differs from {source.name}": cells[0] != cells[1],
+        "needs `make set-up`": not is_up_to_date(notebook, source.stem),
         "holds widget state": "widgets" in notebook.metadata,
         "holds an error or a warning": any(
             "ename" in o or o.get("name") == "stderr" for o in outputs

@@ -1,24 +1,25 @@
 """The files of a training run."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from helpers import plots
+from helpers.api.folders import output_folder, refuse_to_overwrite
 from helpers.api.reports import as_given_report, detector_report
+from helpers.api.run_setup import Setup, last_checkpoint
+from helpers.datasets.splitting import LIST_FILES, write_lists
 from helpers.detector import Detector
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
-from helpers.options import DRAWING_CONFIDENCE, SCORING_CONFIDENCE
+from helpers.options import DRAWING_CONFIDENCE, SCORING_CONFIDENCE, TrainOptions
 from helpers.runtime.device import device_of
-from helpers.runtime.files import write_json
-from helpers.training.data import RunData
-from helpers.training.detection import DetectionTask, detect_and_score
-from helpers.training.loop import Epoch, Trainer
-from helpers.training.recipes import Recipe
+from helpers.runtime.files import sole_writer, write_json
+from helpers.training.detection import detect_and_score
+from helpers.training.loop import Epoch
 
 RUN_FILES = (
     "best.pt",
@@ -28,6 +29,7 @@ RUN_FILES = (
     "predictions.png",
     "best_metrics.json",
 )
+SPLIT_FOLDER = "split"
 SECONDS_BETWEEN_PLOTS = 10
 IMAGES_SHOWN = 8
 
@@ -37,74 +39,104 @@ def best_epoch(history: list[Epoch]) -> int:
     return int(max(history, key=lambda row: row["map50"] + row["map50_95"])["epoch"])
 
 
+def refuse_taken_folder(options: TrainOptions) -> None:
+    folder, source = options.output_dir, options.resume and last_checkpoint(options.resume).parent
+    if not (folder and source and folder.resolve() == source.resolve()):
+        refuse_to_overwrite(folder, RUN_FILES, options.overwrite)
+
+
+@contextmanager
+def open_run(setup: Setup, options: TrainOptions) -> Iterator["RunFiles"]:
+    """The run's folder, which no other run may use meanwhile, with a last.pt to resume from."""
+    if setup.new_split and options.output_dir:
+        require(
+            str((options.output_dir / SPLIT_FOLDER).resolve()) != setup.recipe.split_dir,
+            "The new split would replace --split-dir. Choose another --output-dir.",
+        )
+        lists = [f"{SPLIT_FOLDER}/{name}" for name in LIST_FILES]
+        refuse_to_overwrite(options.output_dir, lists, options.overwrite)
+    source = options.resume and last_checkpoint(options.resume).parent
+    dataset = setup.photos.export.data_folder if setup.photos else None
+    files = RunFiles(output_folder(options.output_dir or source, "train", dataset), setup)
+    with sole_writer(files.folder):
+        refuse_taken_folder(options)  # another run may have come and gone while this one read
+        if source:
+            files.take_over(source)
+        else:
+            files.begin()
+        yield files
+
+
 class RunFiles:
-    """`origin` is a checkpoint of this run, which the later ones differ from only by training."""
-
-    def __init__(
-        self, folder: Path, task: DetectionTask, data: RunData, origin: Checkpoint
-    ) -> None:
-        self.folder, self.task, self.data, self.origin = folder, task, data, origin
-        self.recipe = Recipe(**origin.recipe)
+    def __init__(self, folder: Path, setup: Setup) -> None:
+        self.folder, self.setup, self.trainer = folder, setup, setup.trainer
         self.best, self.last = folder / "best.pt", folder / "last.pt"
-        self.plotted_at = time.monotonic()
+        self.device, self.plotted_at = device_of(setup.origin.detector), time.monotonic()
 
-    def clear(self) -> None:
-        for name in RUN_FILES:
-            (self.folder / name).unlink(missing_ok=True)
+    def begin(self) -> None:
+        self._clear()  # only now that nothing is left to go wrong with the flags or the data
+        if self.setup.photos and self.setup.new_split:
+            write_lists(self.folder / SPLIT_FOLDER, self.setup.photos, self.setup.new_split)
+        self._save_last()
 
-    def save_last(self, trainer: Trainer) -> None:
-        replace(self._checkpoint(trainer), trainer=trainer.state()).save(self.last)
-
-    def take_over(self, source: Path, trainer: Trainer) -> None:
+    def take_over(self, source: Path) -> None:
         """Go on from a restored trainer, whose best epoch so far lies in the `source` folder."""
-        earlier_best = None
-        if trainer.history and best_epoch(trainer.history) < len(trainer.history):
+        history, earlier_best = self.trainer.history, None
+        if history and best_epoch(history) < len(history):
             require(
                 (source / "best.pt").is_file(),
-                f"This run's best epoch was {best_epoch(trainer.history)}, but there is no "
+                f"This run's best epoch was {best_epoch(history)}, but there is no "
                 f"best.pt in {source}. Put it beside last.pt.",
             )
-            earlier_best = load_checkpoint(source / "best.pt", device_of(self.task.model))
+            earlier_best = load_checkpoint(source / "best.pt", self.device)
         if not self.folder.samefile(source):
-            self.clear()  # only now that nothing is left to refuse
+            self._clear()  # only now that nothing is left to refuse
             if earlier_best:
                 earlier_best.save(self.best)
-        self.record_epoch(trainer)
+        self.record_epoch()
 
-    def record_epoch(self, trainer: Trainer) -> None:
-        history = trainer.history
+    def record_epoch(self) -> None:
+        history = self.trainer.history
         # best.pt goes first: after a crash between the two saves, the epoch is simply repeated.
         if history and best_epoch(history) == len(history):
-            self._checkpoint(trainer).save(self.best)
-        self.save_last(trainer)
+            self._checkpoint().save(self.best)
+        self._save_last()
         write_json(self.folder / "history.json", history)
         if history and time.monotonic() - self.plotted_at > SECONDS_BETWEEN_PLOTS:
-            self._plot_history(history)
+            self._plot_history()
 
-    def finish(self, history: list[Epoch], device: torch.device) -> tuple[Detector, dict[str, Any]]:
+    def finish(self) -> tuple[Detector, dict[str, Any]]:
         """Score and draw best.pt. Returns its detector and its metrics."""
-        best, val = load_checkpoint(self.best, device), self.task.val
+        best, held_out = load_checkpoint(self.best, self.device), self.setup.data.val
+        val, nms_iou = held_out.images, best.detector.nms_iou
         found, voc, coco = detect_and_score(best.detector, val)
-        split, nms_iou = "train" if self.recipe.overfit else "val", best.detector.nms_iou
+        split = "train" if self.setup.recipe.overfit else "val"
         metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, nms_iou)
         metrics |= {"map50_95": coco.map50_95, "map50_95_protocol": coco.protocol}
         metrics |= as_given_report(
-            best.detector.for_prediction(), self.data.val, "voc", SCORING_CONFIDENCE, nms_iou
+            best.detector.for_prediction(), held_out, "voc", SCORING_CONFIDENCE, nms_iou
         )
-        metrics |= {"repairs": self.data.notes}
+        metrics |= {"repairs": self.setup.data.notes}
         write_json(self.folder / "best_metrics.json", metrics)
 
         confident = found[found.scores >= DRAWING_CONFIDENCE]
         figure = plots.gallery(val[:IMAGES_SHOWN], confident)
         plots.save(figure, self.folder / "predictions.png", val.origin)
-        self._plot_history(history)
+        self._plot_history()
         return best.detector, metrics
 
-    def _checkpoint(self, trainer: Trainer) -> Checkpoint:
-        return replace(self.origin, detector=self.task.model, epoch=len(trainer.history))
+    def _clear(self) -> None:
+        for name in RUN_FILES:
+            (self.folder / name).unlink(missing_ok=True)
 
-    def _plot_history(self, history: list[Epoch]) -> None:
-        split = "training" if self.recipe.overfit else "validation"
-        figure = plots.history(history, self.recipe.epochs, split)
-        plots.save(figure, self.folder / "history.png", self.task.train.origin)
+    def _checkpoint(self) -> Checkpoint:
+        return replace(self.setup.origin, epoch=len(self.trainer.history))
+
+    def _save_last(self) -> None:
+        replace(self._checkpoint(), trainer=self.trainer.state()).save(self.last)
+
+    def _plot_history(self) -> None:
+        split = "training" if self.setup.recipe.overfit else "validation"
+        figure = plots.history(self.trainer.history, self.setup.recipe.epochs, split)
+        plots.save(figure, self.folder / "history.png", self.setup.data.train.origin)
         self.plotted_at = time.monotonic()

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from helpers.boxes.geometry import area
+from helpers.runtime.device import send
 
 Column = Tensor | np.ndarray | Sequence[Any]
 
@@ -92,7 +93,7 @@ class Detections:
         return Detections(**vars(self) | stale | columns)
 
     def to(self, device: torch.device | str) -> "Detections":
-        return self._mapped(lambda column: column.to(device))
+        return self._mapped(lambda column: send(column, device))
 
     def in_image(self, image_id: int) -> "Detections":
         return self[self.image_ids == image_id]

@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from helpers.boxes import Detections, clip, share_inside
 from helpers.datasets.pixels import backdrop
+from helpers.runtime.device import send
 
 MAX_ZOOM = 0.2
 MAX_SHIFT = 0.2  # as a share of the image
@@ -35,7 +36,7 @@ def warp_images(
     """
     count, (width, height) = len(scale), size or (images.shape[3], images.shape[2])
     images = images.contiguous()  # grid_sample is twice as fast on whole planes
-    scale, shift = scale.to(images.device), shift.to(images.device)
+    scale, shift = send(scale, images.device), send(shift, images.device)
     # For each output pixel, where to look in the input, with the image spanning -1..1.
     lookup = images.new_empty(count, 2, height, width)
     for axis, side in enumerate((width, height)):
@@ -62,7 +63,9 @@ def warp_boxes(
 
 def recolour(images: Tensor, exposure: Tensor, saturation: Tensor) -> Tensor:
     """Multiply each image's brightness, and its distance from grey, by a factor; both are (N,)."""
-    exposure, saturation = (f.to(images.device).view(-1, 1, 1, 1) for f in (exposure, saturation))
+    exposure, saturation = (
+        send(f, images.device).view(-1, 1, 1, 1) for f in (exposure, saturation)
+    )
     if images.shape[1] == 3:
         images = torch.lerp(images.mean(dim=1, keepdim=True), images, saturation)
     return (images * exposure).clamp_(0, 1)
@@ -74,5 +77,5 @@ def distort(images: Tensor, strength: float) -> Tensor:
     All four come from adding noise to the matrix of the transform that changes nothing.
     """
     transforms = torch.eye(2, 3) + strength * (torch.rand(len(images), 2, 3) * 2 - 1)
-    lookup = functional.affine_grid(transforms.to(images.device), list(images.shape), False)
+    lookup = functional.affine_grid(send(transforms, images.device), list(images.shape), False)
     return functional.grid_sample(images, lookup, align_corners=False)

@@ -11,6 +11,7 @@ import numpy as np
 from helpers.datasets.cifar_format import read_batch
 from helpers.datasets.download import download
 from helpers.datasets.examples import Examples, random_split
+from helpers.datasets.kaggle import attached_holding
 from helpers.datasets.labelled import Origin, origin_of
 from helpers.errors import VisionError, require
 from helpers.runtime.files import replacing
@@ -59,7 +60,8 @@ class Cifar10:
 
 def load_cifar10(root: Path | None = None) -> Cifar10:
     """Read CIFAR-10 from `root` or the data folder, downloading it if it is not there."""
-    folder = _find(root_or_data_folder(root)) or _fetch(root)
+    folder = _find(root_or_data_folder(root))
+    folder = folder or (None if root else attached_holding(FILES[0])) or _fetch(root)
     *training, test = (read_batch(folder / name) for name in FILES)
     joined = Examples(*(np.concatenate(parts) for parts in zip(*training, strict=True)))
     return Cifar10(*random_split(joined, VAL_SHARE, SPLIT_SEED), test, folder, origin_of(folder))

@@ -1,5 +1,6 @@
 """Datasets that live on Kaggle: attached to a notebook there, or fetched with kagglehub."""
 
+import os
 from pathlib import Path
 
 from helpers.datasets.download import UnreachableError, require_online
@@ -7,6 +8,7 @@ from helpers.errors import VisionError
 from helpers.runtime.paths import data_folder, kaggle_input
 
 TRAFFIC_SIGNS, TRAFFIC_SIGNS_VERSION = "pkdarabi/cardetection", 5
+DEEPEST = 6  # datasets/owner/name, and three more
 
 
 def attached(handle: str) -> Path | None:
@@ -14,6 +16,17 @@ def attached(handle: str) -> Path | None:
     if inputs := kaggle_input():
         places = inputs / "datasets" / handle, inputs / handle.partition("/")[2]
         return next(filter(Path.is_dir, places), None)
+    return None
+
+
+def attached_holding(*names: str) -> Path | None:
+    """An attached folder that holds one of these paths, whoever uploaded it and however deep."""
+    level = [inputs] if (inputs := kaggle_input()) and inputs.is_dir() else []
+    for _ in range(DEEPEST):
+        level = [Path(e.path) for folder in level for e in os.scandir(folder) if e.is_dir()]
+        for folder in sorted(level):
+            if any((folder / name).exists() for name in names):
+                return folder
     return None
 
 

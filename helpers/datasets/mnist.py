@@ -6,6 +6,7 @@ from pathlib import Path
 from helpers.datasets.download import download
 from helpers.datasets.examples import Bytes, Examples
 from helpers.datasets.idx import read_idx
+from helpers.datasets.kaggle import attached_holding
 from helpers.datasets.labelled import Origin, origin_of
 from helpers.errors import require
 from helpers.options import Split
@@ -43,18 +44,31 @@ class Mnist:
 
 def load_mnist(root: Path | None = None) -> Mnist:
     """Read MNIST from `root` or the data folder, downloading the files that are missing."""
-    paths = [_find_or_download(root_or_data_folder(root), name) for name in SHA256]
+    folder = root_or_data_folder(root)
+    if not root and not (folder / SUBFOLDER).exists():
+        folder = _attached() or folder
+    paths = [_find(folder, name) or _download(folder, name) for name in SHA256]
     train, test = _read_pair(*paths[:2]), _read_pair(*paths[2:])
     return Mnist(*train, *test, origin=origin_of(paths[0].parent))
 
 
-def _find_or_download(root: Path, name: str) -> Path:
+def _attached() -> Path | None:
+    first = next(iter(SHA256))
+    folder = attached_holding(first, f"{first}.gz", first.replace("-idx", ".idx"))
+    return folder if folder and all(_find(folder, name) for name in SHA256) else None
+
+
+def _find(root: Path, name: str) -> Path | None:
     spellings = (name, name.replace("-idx", ".idx"))
     for folder in (root / SUBFOLDER, root / "raw", root / "MNIST", root):
         for spelling in spellings:
             for path in (folder / spelling, folder / f"{spelling}.gz"):
                 if path.is_file():
                     return path
+    return None
+
+
+def _download(root: Path, name: str) -> Path:
     sources = {f"{mirror}{name}.gz": SHA256[name] for mirror in MIRRORS}
     return download(sources, root / SUBFOLDER / f"{name}.gz")
 

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from helpers.boxes import Detections
 from helpers.datasets.augment import MAX_COLOUR_FACTOR, recolour, warp_boxes, warp_images
+from helpers.runtime.device import send
 
 ZOOMS = (0.3, 1.5)
 
@@ -15,7 +16,7 @@ def tile(images: Tensor, truth: Detections, across: int) -> tuple[Tensor, Detect
     """Images (N, C, H, W) -> a sheet (C, across x H, across x W), which repeats them if need be."""
     count, _, height, width = images.shape
     sources = torch.arange(across**2) % count
-    rows = images[sources].unflatten(0, (across, across))
+    rows = images[send(sources, images.device)].unflatten(0, (across, across))
     sheet = rows.permute(2, 0, 3, 1, 4).flatten(3, 4).flatten(1, 2)
     places, objects = torch.where(sources[:, None] == truth.image_ids)
     corners = torch.stack([places % across * width, places // across * height], dim=1)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from helpers.datasets.download import download
 from helpers.datasets.exports import Export, read_export
+from helpers.datasets.kaggle import attached_holding
 from helpers.datasets.source import Source
 from helpers.datasets.tree import files_under
 from helpers.errors import VisionError, require
@@ -57,6 +58,8 @@ def read_official_voc(source: Source) -> Export:
         "read it as it is, or give the folder that is to hold VOCdevkit as --root.",
     )
     devkit = base if any(base.glob("VOC20??")) or base.name == "VOCdevkit" else base / "VOCdevkit"
+    if not source.root and not devkit.exists():
+        devkit = _attached_devkit(years) or devkit
     for (year, part), (name, checksum) in VOC_ARCHIVES.items():
         if year in years and not (devkit / f"VOC{year}/ImageSets/Main/{part}.txt").exists():
             sources = {mirror.format(year=year) + name: checksum for mirror in VOC_MIRRORS}
@@ -71,6 +74,13 @@ def read_official_voc(source: Source) -> Export:
     return mark_official(export)
 
 
+def _attached_devkit(years: list[str]) -> Path | None:
+    """Only one that is complete will do, since nothing can be added to it."""
+    lists = [f"VOC{year}/ImageSets/Main/{part}.txt" for year, part in VOC_ARCHIVES if year in years]
+    folder = attached_holding(*lists)
+    return folder if folder and all((folder / name).exists() for name in lists) else None
+
+
 def mark_official(export: Export) -> Export:
     """VOC's own photos may be mirrored. Anybody's may lie in a VOC2007, but with other classes."""
     is_in_place = export.root.name in ("VOCdevkit", "VOC2007", "VOC2012")
@@ -82,6 +92,8 @@ def fetch_bccd() -> Path:
     """BCCD's folder in the data folder, downloading it if it is not there."""
     folder = data_folder() / "bccd"
     if not (folder / "ImageSets/Main/train.txt").exists():
+        if attached := attached_holding("Annotations/BloodImage_00000.xml"):
+            return attached
         _fetch(BCCD_SOURCES, folder.with_suffix(".zip"), "*/BCCD", folder, last="Main/train.txt")
     return folder
 

@@ -21,14 +21,24 @@ def build_detector(spec: DetectorSpec, device: torch.device) -> Detector:
     return detector
 
 
+def empty_detector(spec: DetectorSpec, device: torch.device) -> Detector:
+    """One to load weights into. Opening a file must not disturb a seeded run."""
+    with torch.random.fork_rng(devices=[]):
+        return build_detector(spec, device)
+
+
+def outline_of(spec: DetectorSpec) -> Detector:
+    """A detector whose tensors have shapes and no contents, which costs nothing."""
+    with torch.device("meta") as meta:
+        return build_detector(spec, meta)
+
+
 def copy_weights(source: Detector, target: Detector) -> None:
     """Start from all of `source` that fits. What depends on other classes starts anew."""
     fresh, names = target.state_dict(), target.spec.class_names
     if names != source.spec.class_names:
-        with torch.device("meta") as meta:  # one more class shows which tensors those are
-            larger = build_detector(
-                replace(target.spec, class_names=(*names, "")), meta
-            ).state_dict()
+        # One more class shows which tensors those are.
+        larger = outline_of(replace(target.spec, class_names=(*names, ""))).state_dict()
         fresh = {
             name: tensor for name, tensor in fresh.items() if tensor.shape == larger[name].shape
         }

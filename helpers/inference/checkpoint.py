@@ -10,7 +10,7 @@ from torch import Tensor
 from helpers.datasets.labelled import Origin
 from helpers.detector import Detector, DetectorSpec
 from helpers.errors import VisionError, require
-from helpers.inference.architectures import build_detector
+from helpers.inference.architectures import empty_detector
 from helpers.runtime.files import replacing
 
 FORMAT = "vision-from-scratch detector"
@@ -62,8 +62,7 @@ def load_checkpoint(path: Path, device: torch.device) -> Checkpoint:
         "Upgrade vision-from-scratch.",
     )
     try:
-        with torch.random.fork_rng(devices=[]):  # opening a file must not disturb a seeded run
-            detector = build_detector(DetectorSpec(**content.pop("spec")), device)
+        detector = empty_detector(DetectorSpec(**content.pop("spec")), device)
         detector.load_state_dict(content.pop("weights"))
         return Checkpoint(detector.eval(), **content)
     except (KeyError, TypeError, RuntimeError) as error:

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from helpers.boxes import Detections
 from helpers.detector import Detector, DetectorSpec, Output
 from helpers.errors import VisionError, require
-from helpers.inference.architectures import build_detector
+from helpers.inference.architectures import empty_detector
 from helpers.inference.checkpoint import Checkpoint
 
 METADATA_KEY, FORMAT_VERSION = "vision-from-scratch", 1
@@ -103,8 +103,7 @@ class ExportedDetector(Detector):
 
     def __init__(self, spec: DetectorSpec, graph: Any, raw_names: list[str]) -> None:
         super().__init__(spec)
-        with torch.random.fork_rng(devices=[]):
-            self.decoder = build_detector(spec, CPU)
+        self.decoder = empty_detector(spec, CPU)
         self.size_step, self.nms_iou = self.decoder.size_step, self.decoder.nms_iou
         self.most_boxes = self.decoder.most_boxes
         self.graph = import_extra("openvino").Model(

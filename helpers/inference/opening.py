@@ -7,7 +7,7 @@ import torch
 
 from helpers.detector import DetectorSpec
 from helpers.errors import VisionError
-from helpers.inference.architectures import build_detector
+from helpers.inference.architectures import empty_detector
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint, no_hashes
 from helpers.inference.exported import load_exported
 from helpers.yolo11 import YOLO11
@@ -28,8 +28,7 @@ def _load_official(path: Path, named_code: list[str], device: torch.device) -> C
     official = open_official(path, named_code)
     require_detect_head(official.model, path)
     spec = DetectorSpec(official.class_names, f"yolo11{official.scale}", official.image_size)  # type: ignore[arg-type]
-    with torch.random.fork_rng(devices=[]):
-        detector = build_detector(spec, device)
+    detector = empty_detector(spec, device)
     assert isinstance(detector, YOLO11)
     try:
         copy_official(official.model, detector.network)

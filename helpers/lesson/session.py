@@ -25,6 +25,7 @@ from helpers.datasets.stand_ins import (
 from helpers.errors import require
 from helpers.lesson import frontend
 from helpers.lesson.exercises import check
+from helpers.lesson.keeping import kept_folder, lasting_folder
 from helpers.lesson.live import NotebookWatcher
 from helpers.lesson.widgets import Control, Draw, Explorer, starting_values, try_extremes
 from helpers.runtime.device import choose_device, describe, place
@@ -41,7 +42,8 @@ class Lesson:
 
     `needs` names the real dataset that the notebook reads. It is fetched at once, so that a
     problem with it shows before any training. `root` is where the reader keeps it; for
-    photos, it is the reader's own dataset, and BCCD is used without one.
+    photos, it is the reader's own dataset, and BCCD is used without one. `keep` is a folder for
+    checkpoints that outlives this machine, such as one on Google Drive.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class Lesson:
         seed: int = 0,
         needs: Literal["mnist", "cifar10", "photos", "traffic-signs"] | None = None,
         root: str | Path | None = None,
+        keep: str | Path | None = None,
     ) -> None:
         self.started_at = time.monotonic()
         self.profile = profile or os.environ.get("VISION_PROFILE") or "laptop"
@@ -59,7 +62,9 @@ class Lesson:
         )
         self.name, self.seed, self.device = name, seed, choose_device()
         self.folder = runs_folder(checkout() or Path()) / name
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.root = Path(root).expanduser() if root else None
+        self.keep = lasting_folder(keep) if keep else None
         self.data: Origin = "generated"
         self.results: dict[str, float | str] = {}
         if needs == "mnist":
@@ -141,12 +146,15 @@ class Lesson:
         return NotebookWatcher(self.data, self.mark, quiet)
 
     def train(self, name: str, quiet: bool = False, **flags: Any) -> api.Run:
-        """`vision train` with live curves, into a subfolder that each rerun replaces."""
+        """`vision train` with live curves. A rerun replaces the run or, with `keep`, resumes it."""
         root = None if flags.get("dataset") == "shapes" else self.root
-        defaults = {"seed": self.seed, "root": root, "output_dir": self.folder / name}
-        return api.train(
-            self.watcher(quiet), overwrite="output_dir" not in flags, **defaults | flags
-        )
+        flags, folder = {"seed": self.seed, "root": root} | flags, self.folder / name
+        if self.keep and "output_dir" not in flags:
+            folder = kept_folder(self.keep / self.name, name, flags)
+            if (folder / "last.pt").exists():
+                return api.train(self.watcher(quiet), resume=folder)
+        defaults = {"output_dir": folder, "overwrite": "output_dir" not in flags}
+        return api.train(self.watcher(quiet), **defaults | flags)
 
     def fit(
         self,

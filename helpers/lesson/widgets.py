@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets
-from ipyevents import Event
 from torch.nn.modules.module import register_module_forward_pre_hook
 
 from helpers.errors import VisionError
@@ -107,6 +106,8 @@ class Explorer:
             widget.layout.width = widget.layout.width or "400px"
             widget.observe(self.on_change, "value")
         if drag:
+            from ipyevents import Event  # here, so that no other notebook needs it installed
+
             self.image.layout.max_width = None  # so that the mouse's pixels are the picture's
             events = ["mousedown", "mousemove", "dragstart"]
             self.mouse = Event(

@@ -1,37 +1,58 @@
 """The device, its precision and its random state."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from helpers.errors import VisionError, require
+from helpers.runtime.distributed import world_size
+from helpers.runtime.paths import kaggle_input
 
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else the accelerator if there is one, or else the CPU."""
     if name in (None, "auto"):
         name = str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    if name == "cuda" and world_size() > 1:
+        name = f"cuda:{os.environ['LOCAL_RANK']}"
     try:
         # A device can claim to be available and then fail, so try real work on it.
         (torch.ones(1, device=name) + 1).item()
     except Exception as error:
         reason = str(error).splitlines()[0].split(". ")[0]
-        raise VisionError(f"--device {name} cannot be used ({reason}). Try cpu.") from error
-    return torch.device(str(name))
+        advice = "Choose the accelerator GPU T4, not P100." if kaggle_input() else "Try cpu."
+        raise VisionError(f"--device {name} cannot be used ({reason}). {advice}") from error
+    device = torch.device(str(name))
+    if device.type == "cuda" and device.index is not None:
+        torch.cuda.set_device(device)
+    return device
 
 
 def network_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it: emulated, it is slower than float32."""
+    """bfloat16 where the hardware has it: emulated, it is slower than float32.
+
+    Older GPUs, such as the T4, are fast in float16. Apple's gain little, and keep float32.
+    """
     wanted = os.environ.get("VISION_PRECISION") or "auto"
     require(wanted in ("auto", "float32"), f"VISION_PRECISION is auto or float32, not {wanted!r}.")
+    if wanted == "float32":
+        return torch.float32
     if device.type == "cuda":
-        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_bf16 = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if has_bf16 and wanted == "auto" else torch.float32
+        generation, _ = torch.cuda.get_device_capability(device)
+        return torch.bfloat16 if generation >= 8 else torch.float16
+    has_bf16 = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if has_bf16 else torch.float32
+
+
+def send(tensor: Tensor, device: torch.device | str) -> Tensor:
+    """To a GPU from pinned memory, so that the host need not wait for the work in its queue."""
+    if tensor.is_cpu and torch.device(device).type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 def describe(device: torch.device) -> str:
@@ -50,9 +71,19 @@ def device_of(model: nn.Module) -> torch.device:
 def run_network(network: Callable[[Tensor], Any], images: Tensor) -> Any:
     """Run only the network in reduced precision: images (N, C, H, W) in, float32 out."""
     dtype = network_dtype(images.device)
-    with torch.autocast(images.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+    with nullcontext() if dtype == torch.float32 else torch.autocast(images.device.type, dtype):
         output = network(images.to(dtype, memory_format=torch.channels_last))
     return output.float() if isinstance(output, Tensor) else tuple(part.float() for part in output)
+
+
+@contextmanager
+def tuned_convolutions() -> Iterator[None]:
+    """On a GPU, try each way to convolve once and keep the fastest. It pays while sizes repeat."""
+    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = before
 
 
 def random_state(device: torch.device) -> dict[str, Tensor]:

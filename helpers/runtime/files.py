@@ -4,9 +4,13 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from helpers.errors import VisionError
 
 
 @contextmanager
@@ -15,17 +19,43 @@ def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
 
     A durable file also survives a power cut, which a cache need not wait for.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(path)
+    except (OSError, RuntimeError) as error:
+        cause = error if isinstance(error, OSError) else error.__context__  # torch.save hides it
+        if not isinstance(cause, OSError):
+            raise
+        raise VisionError(f"{path} cannot be written: {cause.strerror or cause}.") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The system lifts the lock if this process is killed."""
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise VisionError(f"Another run is writing to {folder}. Choose another folder.") from None
+    except OSError as error:
+        raise VisionError(f"{folder} cannot be written: {error.strerror}.") from error
+    try:
+        for left_by_a_kill in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+            left_by_a_kill.unlink()
+        yield
+    finally:
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 def write_json(path: Path, content: object) -> None:

@@ -13,9 +13,10 @@ KAGGLE = Path("/kaggle")
 
 
 def checkout() -> Path | None:
-    """The repository that this package runs from, or None when it is installed from a wheel."""
+    """The repository that this package runs from, unless it is read-only or there is none."""
     root = Path(__file__).resolve().parents[2]
-    return root if (root / "notebooks").is_dir() and (root / "pyproject.toml").is_file() else None
+    is_checkout = (root / "notebooks").is_dir() and (root / "pyproject.toml").is_file()
+    return root if is_checkout and os.access(root, os.W_OK) else None
 
 
 def kaggle_input() -> Path | None:

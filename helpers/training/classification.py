@@ -9,14 +9,14 @@ from torch.nn import functional
 from helpers.datasets.augment import distort
 from helpers.datasets.examples import Bytes, Examples
 from helpers.datasets.pixels import to_unit_range
-from helpers.runtime.device import device_of, run_network
+from helpers.runtime.device import device_of, run_network, send
 
 PREDICTION_BATCH = 250
 
 
 def as_input(images: Bytes, model: nn.Module) -> Tensor:
     """Bytes (N, H, W) -> (N, 1, H, W) from 0 to 1, on the model's device."""
-    return to_unit_range(torch.from_numpy(images).to(device_of(model))[:, None])
+    return to_unit_range(send(torch.from_numpy(images), device_of(model))[:, None])
 
 
 @torch.no_grad()
@@ -53,7 +53,7 @@ class ClassificationTask:
             images = distort(images, self.distortion)
         logits, labels = run_network(self.model, images), torch.from_numpy(batch.labels).long()
         loss = functional.cross_entropy(
-            logits, labels.to(logits.device), label_smoothing=self.label_smoothing
+            logits, send(labels, logits.device), label_smoothing=self.label_smoothing
         )
         return {"class": loss}
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import torch
 from torch import Tensor
 
 from helpers.boxes import Detections
@@ -13,14 +14,19 @@ from helpers.detector import Detector
 from helpers.inference.detect import detect_in
 from helpers.metrics import Score, mean_average_precision
 from helpers.options import SCORING_CONFIDENCE
-from helpers.runtime.device import device_of, run_network
+from helpers.runtime import distributed
+from helpers.runtime.device import device_of, run_network, send
 
 
 def detect_and_score(detector: Detector, val: LabelledImages) -> tuple[Detections, Score, Score]:
     """The detections, and their scores by the VOC and the COCO protocol."""
     found = detect_in(detector.for_prediction(), val, SCORING_CONFIDENCE)
+    return found, *both_scores(found, val)
+
+
+def both_scores(found: Detections, val: LabelledImages) -> tuple[Score, Score]:
     voc = mean_average_precision(found, val.truth, val.class_names)
-    return found, voc, mean_average_precision(found, val.truth, val.class_names, "coco")
+    return voc, mean_average_precision(found, val.truth, val.class_names, "coco")
 
 
 @dataclass
@@ -41,12 +47,15 @@ class DetectionTask:
 
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         batch = self.train[indices]
-        images, truth = to_unit_range(batch.images[:].to(device_of(self.model))), batch.truth
+        images, truth = to_unit_range(send(batch.images[:], device_of(self.model))), batch.truth
         truth = truth[~truth.crowd]  # a crowd is not one object
         if self.augment:
             images, truth = (mosaic if self.uses_mosaic else augment)(images, truth, self.flip)
         return self.model.loss(run_network(self.model, as_colour(images)), truth)
 
     def validate(self) -> dict[str, float]:
-        _, voc, coco = detect_and_score(self.model, self.val)
+        mine = distributed.my_part(torch.arange(len(self.val)))
+        found = detect_in(self.model.for_prediction(), self.val[mine], SCORING_CONFIDENCE)
+        found = found.replace(image_ids=mine[found.image_ids])
+        voc, coco = both_scores(Detections.join(distributed.gathered(found)), self.val)
         return {"map50": voc.map50, "map50_95": coco.map50_95 or 0.0}

@@ -9,13 +9,22 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from helpers.errors import VisionError
-from helpers.runtime.device import device_of, random_state, restore_random_state
+from helpers.errors import VisionError, require
+from helpers.runtime import distributed
+from helpers.runtime.device import (
+    device_of,
+    network_dtype,
+    random_state,
+    restore_random_state,
+    tuned_convolutions,
+)
 from helpers.training.averaging import WeightAverage
+from helpers.training.sharing import shared
 
 WARM_UP = 0.1  # as a share of all steps
 WEIGHT_DECAY = 0.1
 FULL_PACE_INPUTS = 1024
+STEPS_BETWEEN_CHECKS = 50
 
 Epoch = dict[str, float]  # a row of the history: step counts, loss terms and validation figures
 
@@ -85,13 +94,21 @@ class Trainer:
     """Trains a task an epoch at a time. Between epochs, its state can be saved and restored."""
 
     def __init__(self, task: Task, schedule: Schedule) -> None:
-        self.task, self.schedule = task, schedule
+        self.task, self.schedule, self.device = task, schedule, device_of(task.model)
         self.steps_per_pass = math.ceil(len(task) / schedule.batch_size)
         self.total_steps = schedule.epochs * schedule.passes * self.steps_per_pass
+        require(
+            len(task) // self.steps_per_pass >= distributed.world_size(),
+            "--batch-size is shared among the processes, and leaves one without an image.",
+        )
+        self.losses = shared(task.model, task.losses)
         self.step = 0
         self.history: list[Epoch] = []
         groups = parameter_groups(task.model)
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        # Small gradients are 0 in float16, so there the loss is scaled up, and they back down.
+        is_float16 = network_dtype(self.device) == torch.float16
+        self.scaler = torch.GradScaler(self.device.type, init_scale=1024, enabled=is_float16)
         norms = (layer for layer in task.model.modules() if isinstance(layer, nn.BatchNorm2d))
         self.norms = [(norm, norm.momentum) for norm in norms if norm.momentum]
         # Between epochs the model holds the average, and this the weights that go on training.
@@ -120,10 +137,11 @@ class Trainer:
         """One update of the weights from the examples at these indices."""
         for group in self.optimiser.param_groups:
             group["lr"] = group["pace"] * self.schedule.learning_rate(self.step, self.total_steps)
-        terms = self.task.losses(indices)
+        terms = self.losses(indices)
         self.optimiser.zero_grad()
-        torch.stack(list(terms.values())).sum().backward()
-        self.optimiser.step()
+        self.scaler.scale(torch.stack(list(terms.values())).sum()).backward()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
         self.step += 1
         return terms
 
@@ -145,25 +163,33 @@ class Trainer:
         # Batches of nearly equal size: a last batch of one image would unsettle batch norm.
         orders = [torch.randperm(len(self.task)) for _ in range(self.schedule.passes)]
         batches = [batch for order in orders for batch in order.tensor_split(self.steps_per_pass)]
+        with distributed.own_randomness(self.device), tuned_convolutions():
+            starts = range(0, len(batches), STEPS_BETWEEN_CHECKS)
+            logs = [self._train_on(batches[i : i + STEPS_BETWEEN_CHECKS], watcher) for i in starts]
+        if self.average:
+            self.average.swap()
+        distributed.follow_leader(self.task.model)
+        means = {f"{k}_loss": float(torch.cat([log[k] for log in logs]).mean()) for k in logs[0]}
+        return {"loss": sum(means.values())} | (means if len(means) > 1 else {})
+
+    def _train_on(self, batches: list[Tensor], watcher: Watcher) -> dict[str, Tensor]:
+        """Each term's value at each step. Only at the end does the host wait for a GPU."""
         logged = []
         for indices in batches:
             self._hurry_batch_norm()
             terms = self.train_step(indices)
-            logged.append(torch.stack(list(terms.values())).detach())  # no wait for a GPU here
+            logged.append(torch.stack(list(terms.values())).detach())
             if self.average:
                 self.average.update(self.step)
             watcher.stepped(self.step, self.total_steps)
-        if self.average:
-            self.average.swap()
-        losses, names = torch.stack(logged).cpu(), list(terms)
+        losses = distributed.summed(torch.stack(logged)).cpu() / distributed.world_size()
         if not losses.isfinite().all():
             batch, term = (~losses.isfinite()).nonzero()[0].tolist()
             raise VisionError(
-                f"The {names[term]} loss stopped being finite at step "
+                f"The {list(terms)[term]} loss stopped being finite at step "
                 f"{self.step - len(batches) + batch + 1}. Try a lower --lr."
             )
-        means = dict(zip((f"{name}_loss" for name in names), losses.mean(0).tolist(), strict=True))
-        return {"loss": sum(means.values())} | (means if len(means) > 1 else {})
+        return dict(zip(terms, losses.T, strict=True))
 
     def state(self) -> dict[str, Any]:
         """With the weights, all that an exact resume needs. The step sets the learning rate."""
@@ -172,7 +198,8 @@ class Trainer:
             "history": self.history,
             "optimiser": self.optimiser.state_dict(),
             "unaveraged": self.average.outside if self.average else [],
-            "random": random_state(device_of(self.task.model)),
+            "random": random_state(self.device),
+            "scaler": self.scaler.state_dict(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -180,4 +207,6 @@ class Trainer:
         self.optimiser.load_state_dict(state["optimiser"])
         if self.average:
             torch._foreach_copy_(self.average.outside, state["unaveraged"])
-        restore_random_state(state["random"], device_of(self.task.model))
+        if state.get("scaler"):  # only a run in float16 has one
+            self.scaler.load_state_dict(state["scaler"])
+        restore_random_state(state["random"], self.device)

@@ -22,6 +22,10 @@ PHOTO_DEFAULTS: dict[str, dict[str, Any]] = {
     "fast": {"image_size": 224, "batch_size": 16},
     "yolo11": {"image_size": 320, "lr": 3e-3, "mosaic_share": 0.75},
 }
+FULL_RECIPES: dict[str, dict[str, Any]] = {  # flags for a GPU, and as many photos as VOC has
+    "yolov1": {"image_size": 448, "epochs": 135, "batch_size": 64, "confidence_target": "iou"},
+    "yolo11n": {"image_size": 640, "epochs": 100, "batch_size": 32, "lr": 2e-3},
+}
 # Training scenes and epochs, chosen on validation scenes. The dense heads learn more slowly.
 SCENE_DEFAULTS = {
     "shapes": {

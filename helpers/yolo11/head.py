@@ -18,11 +18,13 @@ START_SLOPES = (0.8, 0.4, 0.2)  # of each level's bins: first boxes of 13, 64 an
 Maps = tuple[Tensor, ...]
 
 
-def anchor_points(maps: Maps) -> tuple[Tensor, Tensor]:
+def anchor_points(maps: Maps, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
     """The centre of every cell of the three levels in pixels (A, 2), and its stride (A, 1)."""
     points, strides = [], []
     for level, stride in zip(maps, STRIDES, strict=False):
-        rows, columns = (torch.arange(n, device=level.device) + 0.5 for n in level.shape[1:3])
+        rows, columns = (
+            torch.arange(n, device=device or level.device) + 0.5 for n in level.shape[1:3]
+        )
         centres = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1).flatten(0, 1)
         points.append(centres * stride)
         strides.append(torch.full_like(centres[:, :1], stride))

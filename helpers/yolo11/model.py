@@ -6,10 +6,11 @@ from torch import Tensor
 from helpers.boxes import Detections, clip, ranks
 from helpers.detector import Detector, DetectorSpec
 from helpers.errors import require
-from helpers.runtime.device import device_of, network_dtype
+from helpers.runtime.device import device_of, network_dtype, send
+from helpers.yolo11.assigner import candidates
 from helpers.yolo11.body import STRIDES
 from helpers.yolo11.fusion import fused
-from helpers.yolo11.head import BINS, Maps, Raw, to_boxes
+from helpers.yolo11.head import BINS, Maps, Raw, anchor_points, to_boxes
 from helpers.yolo11.loss import yolo11_loss
 from helpers.yolo11.network import Network
 from helpers.yolo11.packing import pack
@@ -34,7 +35,11 @@ class YOLO11(Detector):
         return self.network(images)
 
     def loss(self, output: Maps, truth: Detections) -> dict[str, Tensor]:
-        return yolo11_loss(Raw.of(output), truth.to(output[0].device), self.network.head.dfl)
+        # The host has the truth, and can list the candidates without waiting for the network.
+        objects, anchors = candidates(truth.boxes, anchor_points(output, truth.boxes.device)[0])
+        device = output[0].device
+        pairs = send(objects, device), send(anchors, device)
+        return yolo11_loss(Raw.of(output), truth.to(device), pairs, self.network.head.dfl)
 
     def decode(self, output: Maps, conf_threshold: float) -> Detections:
         """An anchor gives a box for each class that it scores high enough."""

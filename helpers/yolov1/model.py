@@ -5,6 +5,7 @@ from torch import Tensor
 
 from helpers.boxes import Detections, to_cxcywh
 from helpers.detector import Detector, DetectorSpec
+from helpers.runtime.device import send
 from helpers.yolov1.grid import Grid, Targets, decode, encode
 from helpers.yolov1.loss import yolo_loss
 from helpers.yolov1.networks import build_network
@@ -21,7 +22,7 @@ class YOLOv1(Detector):
 
     def loss(self, output: Tensor, truth: Detections) -> dict[str, Tensor]:
         encoded = encode(truth, self.grid, len(output))
-        targets = Targets(*(part.to(output.device) for part in encoded))
+        targets = Targets(*(send(part, output.device) for part in encoded))
         return yolo_loss(output, targets, self.grid, self.spec.confidence_target)
 
     def decode(self, output: Tensor, conf_threshold: float) -> Detections:

@@ -49,18 +49,24 @@ def test_a_newer_format_and_missing_parts(trained_run, tmp_path, change, message
         load_checkpoint(tmp_path / "odd.pt", CPU)
 
 
-def test_a_stored_format_1_checkpoint_still_predicts_the_same(monkeypatch):
+@pytest.mark.parametrize("name", ["format_1", "format_2"])
+def test_a_stored_checkpoint_still_predicts_the_same(monkeypatch, name):
     monkeypatch.setenv("VISION_PRECISION", "float32")
-    folder = Path(__file__).with_name("format_1")
-    flags = {"images": folder / "scene.png", "conf_threshold": 0.1, "device": "cpu"}
+    folder = Path(__file__).with_name(name)
+    flags = {
+        "images": folder.with_name("format_1") / "scene.png",
+        "conf_threshold": 0.1,
+        "device": "cpu",
+    }
     found = api.predict(checkpoint=folder / "last.pt", **flags).detections
     rows = [[row["class_id"], row["score"], *row["box"]] for row in found]
     expected = json.loads((folder / "predictions.json").read_text())
     torch.testing.assert_close(rows, expected, atol=0.02, rtol=0)
 
 
-def test_a_stored_format_1_run_is_scored_and_goes_on(tmp_path):
-    last = Path(__file__).with_name("format_1") / "last.pt"
+@pytest.mark.parametrize("name", ["format_1", "format_2"])
+def test_a_stored_run_is_scored_and_goes_on(tmp_path, name):
+    last = Path(__file__).with_name(name) / "last.pt"
     saved = load_checkpoint(last, CPU)
     assert api.evaluate(checkpoint=last, no_plots=True)["images"] == saved.recipe["val_size"]
     run = api.train(resume=last, epochs=saved.epoch + 1, output_dir=tmp_path, device="cpu")

@@ -10,7 +10,7 @@ CPU = torch.device("cpu")
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "file").write_text("old")
-    with pytest.raises(OSError, match="disk full"), replacing(tmp_path / "file") as file:
+    with pytest.raises(VisionError, match="disk full"), replacing(tmp_path / "file") as file:
         file.write(b"half of the new")
         raise OSError("disk full")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

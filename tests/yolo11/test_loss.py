@@ -7,7 +7,7 @@ from torchvision.ops import complete_box_iou, complete_box_iou_loss
 from helpers.boxes import Detections, complete_iou, ranks, to_cxcywh
 from helpers.detector import DetectorSpec
 from helpers.yolo11 import YOLO11
-from helpers.yolo11.assigner import assign
+from helpers.yolo11.assigner import assign, candidates
 from helpers.yolo11.head import BINS, DFL, Raw, anchor_points
 from helpers.yolo11.loss import yolo11_loss
 
@@ -46,7 +46,9 @@ def test_the_losses_and_their_gradients_agree_with_the_official_ones(tasks, seed
     maps, image_ids = random_maps(3, classes=4), torch.randint(3, (objects,)).sort().values
     truth = Detections(random_boxes(objects), torch.randint(4, (objects,)), image_ids=image_ids)
     raw = Raw.of(maps)
-    ours = torch.stack(list(yolo11_loss(raw, truth, DFL()).values()))
+    ours = torch.stack(
+        list(yolo11_loss(raw, truth, candidates(truth.boxes, raw.points), DFL()).values())
+    )
 
     model = tasks.DetectionModel("yolo11n.yaml", nc=4, verbose=False)
     model.args = SimpleNamespace(box=7.5, cls=0.5, dfl=1.5)
@@ -68,7 +70,8 @@ def test_ten_anchors_inside_each_box_and_one_object_for_each_anchor():
     truth = Detections([[0, 0, 64, 64], [8, 0, 72, 64], [100, 60, 150, 120]])
     torch.manual_seed(0)
     boxes = torch.cat([points - 30, points + 30], dim=1)[None] + torch.rand(1, len(points), 4)
-    objects, anchors, targets = assign(torch.zeros(1, len(points), 1), boxes, points, truth)
+    chosen = assign(torch.zeros(1, len(points), 1), boxes, truth, candidates(truth.boxes, points))
+    objects, anchors, targets = (column[chosen.targets > 0] for column in chosen)
     assert len(anchors.unique()) == len(anchors) < 30 and (objects == 2).sum() == 10
     inside = (points[anchors] > truth.boxes[objects, :2]) & (
         points[anchors] < truth.boxes[objects, 2:]
