@@ -75,10 +75,11 @@ lesson.show(plots.flow(parts))
 # %% [markdown]
 # ## Encode: every object gets a cell
 #
-# Lay a grid of $S \times S$ cells over the image. **The cell that holds an object's centre answers
-# for that object**, however far the object reaches beyond it. Every other cell should say "nothing
-# here". The grid has a fixed size, and the number of objects is simply the number of cells that
-# speak up.
+# Training needs a *target* for each image: the numbers that we want the network to return. To make
+# one, lay a grid of $S \times S$ cells over the image. **The cell that holds an object's centre
+# answers for that object**, however far the object reaches beyond it. Every other cell should say
+# "nothing here". The grid has a fixed size, and the number of objects is simply the number of cells
+# that speak up.
 
 # %%
 from helpers.datasets.scenes import SHAPE_NAMES, shape_scenes
@@ -120,8 +121,9 @@ torch.testing.assert_close(encoded, torch.tensor(by_hand))
 
 # %% [markdown]
 # `locate` is that arithmetic for many boxes at once. `encode` then numbers the cells of all the
-# images in one long row of *slots*, and writes each object into its slot. The class is written
-# *one-hot*: a 1 for the right class and a 0 for each of the others.
+# images in one long row of *slots*, and writes each object into its slot: a 1 for `has_object`, the
+# four coordinates, and the class. The class is written *one-hot*: a 1 for the right class and a 0
+# for each of the others. (The sorting leaves one object per slot. We come back to that below.)
 
 # %%
 lesson.source(Grid.locate, encode)
@@ -167,12 +169,13 @@ lesson.show(plots.cell_layout(output[0, row, column], grid, SHAPE_NAMES))
 # with the truth is *responsible*.** It learns the box, and learns to be confident. Every other
 # predictor learns to have no confidence, *including the other one in the same cell*.
 #
-# The loss is four sums of squared errors. A hat marks what the network says, $c$ is a confidence,
-# and $p_k$ is the probability of class $k$.
+# The loss is four sums of squared errors. A hat marks what the network says, and a plain letter its
+# target. The four coordinates $x, y, \sqrt w, \sqrt h$ are $b_1$ to $b_4$, $c$ is a confidence, and
+# $p_k$ is the probability of class $k$.
 #
 # | term | summed over | error |
 # |---|---|---|
-# | box | responsible predictors | $5\,[(\hat x - x)^2 + (\hat y - y)^2 + (\widehat{\sqrt w} - \sqrt w)^2 + (\widehat{\sqrt h} - \sqrt h)^2]$ |
+# | box | responsible predictors | $5 \sum_i (\hat b_i - b_i)^2$ |
 # | object | responsible predictors | $(\hat c - 1)^2$ |
 # | no object | all other predictors | $0.5\,\hat c^{\,2}$ |
 # | class | cells with an object | $\sum_k (\hat p_k - p_k)^2$ |
@@ -180,7 +183,20 @@ lesson.show(plots.cell_layout(output[0, row, column], grid, SHAPE_NAMES))
 # The weights $\lambda_\text{coord} = 5$ and $\lambda_\text{noobj} = 0.5$ even out an unfair vote:
 # with one object in the image, 97 predictors are told to be quiet and one is told to speak.
 #
-# In our made-up cell, predictor 0 fits the triangle better, so it is responsible:
+# Who is responsible in our made-up cell? Turn both guesses into pixels (we open `to_pixels` under
+# *Decode*), and compare each with the triangle.
+
+# %%
+from helpers.boxes import pairwise_iou
+
+guessed_boxes = grid.to_pixels(coordinates)[0, row, column]
+predicted = Detections(guessed_boxes, scores=confidences[0, row, column])
+for predictor, overlap in enumerate(pairwise_iou(triangle.boxes, guessed_boxes)[0]):
+    print(f"predictor {predictor}: IoU {overlap:.2f}")
+
+# %% [markdown]
+# Predictor 0 fits better, so it pays the box and object terms. Predictor 1 pays for its confidence
+# of 0.4. The silent cells already say 0, and pay nothing.
 
 # %% tags=["nbval-check-output"]
 from helpers.yolov1 import yolo_loss
@@ -197,9 +213,12 @@ for name, term in yolo_loss(output, triangle_targets, grid).items():
     assert abs(term - expected[name]) < 1e-6
 
 # %% [markdown]
-# The code picks nothing out with an `if`. It computes the error everywhere, and multiplies by a
-# mask of ones and zeros. The paper asks a responsible predictor for a confidence equal to its IoU,
-# rather than 1; `confidence_target` offers both, and notebook 08 compares them.
+# The code does not pick predictors out one by one. It computes the error everywhere, and multiplies
+# by a *mask* of ones and zeros, which `assign` makes. Who is responsible is a choice, not something
+# to learn, so `no_grad` keeps it out of the gradient.
+#
+# The paper asks a responsible predictor for a confidence equal to its IoU, rather than 1;
+# `confidence_target` offers both, and notebook 08 compares them.
 
 # %%
 from helpers.yolov1.loss import assign
@@ -220,10 +239,6 @@ lesson.source(assign, yolo_loss)
 # %%
 from helpers.boxes import from_cxcywh
 
-predicted = Detections(
-    grid.to_pixels(coordinates)[0, row, column], scores=confidences[0, row, column]
-)
-
 
 def loss_of_box(centre_x, centre_y, width, height):
     box = from_cxcywh(torch.tensor([centre_x, centre_y, width, height], dtype=torch.float32))
@@ -242,22 +257,24 @@ lesson.explore(loss_of_box, drag=("centre_x", "centre_y"), **position, **size)
 #
 # Decoding runs the encoding backwards, for every predictor of every cell. A box takes its cell's
 # likeliest class, and its score asks two things at once: is there an object, and is it that class?
-# Nothing holds a network's outputs between 0 and 1, so `decode` also clamps both factors of the
-# score, and cuts boxes at the image's edge.
 #
 # $$c_x = \frac{\text{column} + \hat x}{S} L \qquad \text{width} = \widehat{\sqrt w}^{\,2} L \qquad
 # \text{score} = \hat c \cdot \max_k \hat p_k$$
 
 # %% tags=["nbval-check-output"]
 centre_x, width = (column + 0.3) / 7 * 112, 0.5**2 * 112  # predictor 0
-print(
-    f"by hand: x1 {centre_x - width / 2:.1f}, x2 {centre_x + width / 2:.1f}, score {0.7 * 0.8:.2f}"
-)
+x1, x2 = centre_x - width / 2, centre_x + width / 2
+print(f"by hand: x1 {x1:.1f}, x2 {x2:.1f}, score {0.7 * 0.8:.2f}")
 
 decoded = decode(output, grid, conf_threshold=0.1)
 print(decoded)
-assert abs(decoded.boxes[0, 0] - (centre_x - width / 2)) < 1e-4
+assert abs(decoded.boxes[0, 0] - x1) < 1e-4
 assert abs(decoded.scores[0] - 0.7 * 0.8) < 1e-6
+
+# %% [markdown]
+# The second row is predictor 1, whose tall box has been cut at the image's edge. Nothing holds a
+# network's outputs between 0 and 1, so `decode` also clamps both factors of the score to that
+# range.
 
 # %%
 lesson.source(Grid.to_pixels, decode)
@@ -305,7 +322,8 @@ lesson.explore(shared_cells, grid_size=Slider(1, 14, value=7))
 
 # %% [markdown]
 # The lost objects never reach the loss, so no amount of training teaches the network to find them.
-# That is why YOLOv1 is poor at flocks of birds, and why later YOLOs use much finer grids.
+# That is why YOLOv1 is poor at flocks of birds, and why later YOLOs use much finer grids. How often
+# does it happen? Count the lost objects in many scenes, at each grid size.
 
 # %%
 datasets = {
@@ -331,10 +349,10 @@ lesson.report(share_lost_in_crowds=1 - float(encoded_counts.sum()) / len(crowds.
 
 # %%
 def buggy_loss(output, targets, grid):
-    in_empty_cells = (1 - targets.has_object[..., None]) * grid.split(output)[2].square()  # the bug
-    return yolo_loss(output, targets, grid) | {
-        "no_object": 0.5 * in_empty_cells.sum() / len(output)
-    }
+    _, _, confidences = grid.split(output)
+    should_be_quiet = 1 - targets.has_object[..., None]  # the bug: it should be 1 - responsible
+    no_object = 0.5 * (should_be_quiet * confidences.square()).sum() / len(output)
+    return yolo_loss(output, targets, grid) | {"no_object": no_object}
 
 
 def descend(loss, data):
@@ -343,9 +361,13 @@ def descend(loss, data):
     numbers = torch.empty(len(data), 7, 7, grid.depth).uniform_(0.2, 0.9)
     for _ in range(100):
         total = sum(loss(numbers.requires_grad_(), wanted, grid).values())
-        numbers = numbers.detach() - 0.05 * len(data) * torch.autograd.grad(total, numbers)[0]
+        total.backward()
+        numbers = numbers.detach() - 0.05 * len(data) * numbers.grad  # len(data) undoes the mean
     return numbers, float(total.detach())
 
+
+# %% [markdown]
+# Fit the numbers to twenty scenes. Then decode them and run NMS, as if a network had said them.
 
 # %%
 from helpers.boxes import nms
@@ -371,15 +393,15 @@ lesson.show(plots.side_by_side(some.images[1], panels, SHAPE_NAMES))
 for name, loss in {"right loss": yolo_loss, "buggy loss": buggy_loss}.items():
     halves = torch.full_like(output, 0.5, requires_grad=True)
     sum(loss(halves, triangle_targets, grid).values()).backward()
-    print(
-        f"{name}: {int(grid.split(halves.grad)[2].count_nonzero())} of 98 confidences are trained"
-    )
+    _, _, confidence_gradients = grid.split(halves.grad)
+    print(f"{name}: {int(confidence_gradients.count_nonzero())} of 98 confidences are trained")
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Return the `(row, column)` of the cell that holds a centre given in pixels. Labels in the
-# wild include centres that lie exactly on the image's far edge.
+# **1.** Return the `(row, column)` of the cell that holds a centre given in pixels. A centre on the
+# line between two cells belongs to the later one. Labels in the wild include centres that lie
+# exactly on the image's right or bottom edge: those belong to the last cell.
 
 
 # %%
@@ -401,7 +423,7 @@ lesson.check(cell_of)
 # </details>
 #
 # **2.** Given a true and a guessed `(w, h)`, as plain shares of the image and not yet roots, return
-# the size part of the box term, before its weight of 5.
+# the part of the box term that comes from $\sqrt w$ and $\sqrt h$, before its weight of 5.
 
 
 # %%

@@ -110,10 +110,10 @@ for rank, row in enumerate(overlaps, start=1):
 assert [verdict == "hit" for verdict in verdicts] == is_hit.tolist()
 
 # %% [markdown]
-# The real function needs no loop. It lists every pair of a detection and an object that overlap
-# enough, and twice uses `np.unique(..., return_index=True)`, which finds where each value first
-# appears: once for each detection's closest object, and once for each object's first claim. We
-# come back to `difficult` and `crowd` below.
+# The real function needs no loop. `candidate_pairs` lists every pair of a detection and an object
+# of the same image and class that overlap enough. Then `np.unique(..., return_index=True)`, which
+# finds where each value first appears, is used twice: once for each detection's closest object, and
+# once for each object's first claim. Skip the lines on `difficult` and `crowd` for now.
 
 # %%
 lesson.source(match)
@@ -129,9 +129,9 @@ lesson.source(match)
 # Precision asks how much of what we report is right, and recall how much of what is there we
 # report. Either is easy alone: report only your surest box, or report everything.
 #
-# Every choice of $k$ is a choice of confidence threshold, and gives one point. Move the slider back
-# to 1, and add the rows one at a time. **A hit moves the curve to the right, and a false alarm
-# drops it straight down.**
+# Every choice of $k$ is a choice of confidence threshold, and gives one point. Together the points
+# make the *precision-recall curve*. Move the slider back to 1, and add the rows one at a time. **A
+# hit moves the curve to the right, and a false alarm drops it straight down.**
 
 # %%
 from helpers.metrics.curve import average_precision, envelope, precision_recall
@@ -150,13 +150,15 @@ lesson.explore(row_by_row, rows=Slider(1, len(found), value=6))
 #
 # *Average precision* (AP) is the shaded area, so it sums up all thresholds at once. The shading
 # fills the curve's dips. Nobody would stop at a dip when going further down the ranking gives both
-# more precision and more recall, so each point is raised to the best precision at or beyond it.
+# more precision and more recall, so each point is raised to the best precision at or beyond it. The
+# raised curve is the *envelope*. Its area is a sum of strips, each a step in recall times a height.
 # With $P_k$ and $R_k$ the precision and recall after row $k$, and $R_0 = 0$:
 #
 # $$\text{AP} = \sum_k (R_k - R_{k-1}) \max_{j \ge k} P_j$$
 #
-# Recall moves only at a hit, by 1/5 each time. Our hits are rows 1, 2, 4 and 6. The fifth object is
-# never found, and adds nothing.
+# Recall moves only at a hit, by 1/5 each time. Our hits are rows 1, 2, 4 and 6, and no later row
+# beats the precision of any of them, so those four precisions are the heights. One object is never
+# found, and adds nothing.
 
 # %% tags=["nbval-check-output"]
 by_hand = (1 / 1 + 2 / 2 + 3 / 4 + 4 / 6) / 5
@@ -177,7 +179,10 @@ lesson.source(precision_recall, envelope, average_precision)
 #
 # ## Three protocols
 #
-# Papers measure that area in three ways, and call them all mAP.
+# Papers measure that area in three ways, and call them all mAP. Each *protocol* is named after the
+# dataset whose contest used it. Two of them do not add up strips: they read the envelope's height
+# at evenly spaced recalls from 0 to 1, and take the mean. The picture shows all three at an IoU of
+# 0.5.
 #
 # | protocol | area | a hit needs an IoU of |
 # |---|---|---|
@@ -201,9 +206,11 @@ lesson.show(plots.sampled_curves((precision, recall), ways))
 # VOC marks some objects as *difficult*, such as those barely visible. COCO marks some regions as a
 # *crowd*, too many objects to box one by one. A detection on either is **ignored**: it is taken out
 # of the ranking, neither hit nor false alarm, and the object leaves the count of objects to find.
-# Deleting such labels is not the same thing, because it turns a correct detection into a false
-# alarm. Take the object that detection #2 finds. Ignoring it takes away one of our best hits, which
-# leaves (1 + 2/3 + 3/5) / 4. Deleting it costs more.
+#
+# Deleting such labels is not the same thing. Take the object that detection #2 finds. Ignore it,
+# and the other hits move up to rows 1, 3 and 5, with four objects to find: AP is
+# (1/1 + 2/3 + 3/5) / 4. Delete it, and #2 stays in the ranking as a false alarm:
+# (1/1 + 2/4 + 3/6) / 4.
 
 # %% tags=["nbval-check-output"]
 from helpers.metrics import mean_average_precision
@@ -240,7 +247,9 @@ detections = detect(detector, val.images, conf_threshold=0.001)
 lesson.show(plots.gallery(val[:3], detections[detections.scores >= 0.25], columns=3))
 
 # %% [markdown]
-# Raise the IoU that a hit needs. The detections stay the same, and the curves collapse.
+# `class_curves` does for each class what we did by hand: rank, match, and count row by row. The
+# title is the mean of the three areas. Raise the IoU that a hit needs. The detections stay the
+# same, and the curves collapse.
 
 # %%
 from helpers.metrics.voc import class_curves
@@ -254,6 +263,10 @@ def curves_at(iou_threshold):
 
 lesson.explore(curves_at, iou_threshold=Slider(0.1, 0.95, value=0.5, step=0.05))
 
+# %% [markdown]
+# `mean_average_precision` does all that in one call. Here are the same detections under each
+# protocol.
+
 # %%
 scores = {
     protocol: mean_average_precision(detections, val.truth, SHAPE_NAMES, protocol)
@@ -264,13 +277,14 @@ lesson.report(coco_map50_95=scores["coco"].map50_95)
 
 # %% [markdown]
 # COCO's protocol gives twelve figures in all. `AP` is mAP@0.5:0.95, and `AP50` and `AP75` are at
-# one threshold. The letters `s`, `m` and `l` keep only small objects (up to 32² pixels), medium
-# ones (up to 96²) or large ones; −1 means that there are none. `AR` is the recall, averaged over
-# the same ten thresholds, with at most 1, 10 or 100 detections per image and class. Its matching
-# differs a little too: a detection whose closest object is taken may claim the next closest.
+# one threshold. `AR` is the *average recall* over the same ten thresholds, with at most 1, 10 or
+# 100 detections per image and class. The letters `s`, `m` and `l` keep only small objects (an area
+# of up to 32² pixels), medium ones (up to 96²) or large ones; −1 means that there are none. COCO's
+# matching differs a little too: a detection whose closest object is taken may claim the next
+# closest.
 #
 # There are many details to get wrong, so we check all twelve against COCO's own program,
-# pycocotools. It wants the boxes as dictionaries, in xywh.
+# pycocotools. It wants each box as a dictionary, with a corner and a size in place of two corners.
 
 # %%
 from helpers.boxes import to_xywh
@@ -289,6 +303,10 @@ def coco_rows(table):
 annotations = {"info": {}, "annotations": coco_rows(val.truth)}
 annotations["images"] = [{"id": index} for index in range(len(val))]
 annotations["categories"] = [{"id": index} for index in range(len(SHAPE_NAMES))]
+
+# %% [markdown]
+# Now it scores our detections. The assertion holds each of our figures to within a millionth of its
+# own.
 
 # %%
 import contextlib
@@ -332,8 +350,9 @@ rows = [
 lesson.table(["scored against", "objects", "mAP@0.5"], rows)
 
 # %% [markdown]
-# **The check that catches it** is in the middle column: the scorer must see as many objects as the
-# label files hold. Everything in this course scores against the original boxes.
+# The same detections score higher against the decoded targets. **The check that catches it** is in
+# the middle column: the scorer must see as many objects as the label files hold. Everything in this
+# course scores against the original boxes.
 #
 # The opposite mistake is to score only the boxes that you would draw. A confidence threshold cuts
 # off the right-hand end of the curve, and the area goes with it. It can only lower mAP, so a figure
@@ -350,8 +369,8 @@ lesson.show(plots.bars({"mAP": cuts}, "confidence threshold before scoring", "mA
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Given a list of `True` for each hit and `False` for each false alarm, return the precision
-# and the recall of the whole list.
+# **1.** Given a list of `True` for each hit and `False` for each false alarm, return two numbers:
+# the precision and the recall when the whole list is kept.
 
 
 # %%
@@ -393,7 +412,8 @@ lesson.check(eleven_point_ap)
 # </details>
 #
 # **3.** AP covers all thresholds, but a product has to pick one. A common choice is the threshold
-# with the best $F_1 = 2PR / (P + R)$. Given the scores, best first, and their verdicts, return the
+# with the best $F_1 = 2PR / (P + R)$, which is high only when precision $P$ and recall $R$ both
+# are, and counts as 0 when both are 0. Given the scores, best first, and their verdicts, return the
 # score of the last row to keep. In a tie, prefer the higher score.
 
 

@@ -14,8 +14,9 @@
 # # 08 · Training YOLOv1
 #
 # Notebooks 05 to 07 built everything around the network: targets, a loss, decoding, NMS and mAP.
-# The paper's own network took about a week to pretrain. **What does it take to train a detector in
-# seconds, and how do you know that the training is sound?**
+# The network itself is still missing. The paper's spent about a week *pretraining*, learning to
+# classify photos, before it saw its first box. **What does it take to train a detector in seconds,
+# and how do you know that the training is sound?**
 #
 # You will test the pipeline on four images, train on shapes and on handwritten digits, damage the
 # digits with a well-meant augmentation, and find out by experiment what makes the paper's design
@@ -90,12 +91,15 @@ stages = {
 lesson.show(plots.flow(stages))
 
 # %% [markdown]
-# A block is a convolution, then *batch norm*, which rescales each channel to a steady mean and
-# spread, then a *leaky ReLU*, $\max(x, 0.1x)$. A *stride* of 2 halves the map.
+# Each stage is one to three *blocks*, one for each stride listed. A stride of 2 halves the map, so
+# the last map has one place for each cell of the grid. A block is a convolution, then notebook 04's
+# batch norm, then a *leaky ReLU*, $\max(x, 0.1x)$, which lets a little gradient through where a
+# ReLU lets none.
 #
 # The paper's head is *dense*: it flattens the map and joins every feature to every output through
 # one hidden layer. The `fast` head is a single 1 × 1 convolution, which applies the same small
-# table of weights to each cell in turn.
+# table of weights to each cell in turn. In both, `start_sensibly` sets the last layer's starting
+# weights, so that every cell begins near "no object".
 
 # %%
 from helpers.yolov1.networks import ConvHead, DenseHead, conv_block
@@ -123,41 +127,52 @@ with torch.device("meta"):
     paper = YOLOv1(DetectorSpec(("a class",) * 20, "yolov1", image_size=448, hidden=4096))
     networks = [paper, *(YOLOv1(DetectorSpec(SHAPE_NAMES, arch)) for arch in ("small", "fast"))]
 for network in networks:
-    print(
-        f"{network.spec.arch:<7}{count(network):>12,} weights, {count(network.head):>11,} in the head"
-    )
+    in_all, in_head = count(network), count(network.head)
+    print(f"{network.spec.arch:<7}{in_all:>12,} weights, {in_head:>11,} in the head")
 assert count(paper.head) == (1024 * 7 * 7 + 1) * 4096 + (4096 + 1) * 7 * 7 * 30
 
 # %% [markdown]
 # ## The loop
 #
-# One step is: fetch a batch, run the network, compute the loss, find its gradient with `backward`,
-# and let the *optimiser* (AdamW) move each weight against its gradient. A *task* supplies the first
-# three, and the loop, which serves every model of the course, does the rest. (`pace` is 1, except
-# that it slows a dense layer with more than 1,024 inputs, whose outputs would otherwise jump too
-# far at each step.)
+# The loop is notebook 04's, and only the *task* is new. It takes a batch of images, copies it to
+# the device with `send`, augments it, and runs the network. (`mosaic` is an augmentation for
+# notebook 11.) The model's `loss` is then notebook 06 in two calls: `encode`, and `yolo_loss`.
 
 # %%
 from helpers.training.detection import DetectionTask
 from helpers.training.loop import Schedule, Trainer
 
-lesson.source(DetectionTask.losses, Trainer.train_step)
+lesson.source(DetectionTask.losses, YOLOv1.loss)
+
+# %% [markdown]
+# The loop asks the task for those four terms, adds them up, finds the gradient with `backward`, and
+# lets AdamW move the weights. (`pace` is 1, except that it slows a dense layer with more than 1,024
+# inputs, whose outputs would otherwise jump too far at each step.)
+#
+# The `scaler` matters only on GPUs that train in `float16`, where a small gradient would round to
+# 0: it multiplies the loss by a large number, and divides the gradients by it again before the
+# step. Everywhere else it does nothing, and its lines are a plain `backward()` and
+# `optimiser.step()`.
+
+# %%
+lesson.source(Trainer.train_step)
 
 # %% [markdown]
 # Much of the speed is in plain housekeeping. The images wait in memory as bytes, and are prepared a
 # batch at a time. `run_network` uses 16-bit numbers where the hardware has them, for the network
 # alone: the loss and the boxes stay in 32 bits.
 #
-# The *learning rate*, the size of a step, follows a schedule. It rises while the first gradients
-# are still wild, and then falls so that the weights can settle. At a share $t$ of the way through,
+# The learning rate follows notebook 04's schedule. It rises while the first gradients are still
+# wild, and then falls so that the weights can settle. At a share $t$ of the way through, measured
+# at the middle of the step,
 #
 # $$\text{rate} = \text{peak} \cdot \min\left(\frac{t}{0.1},\ \frac{1 - t}{0.9}\right)$$
 
 # %%
 schedule, steps = Schedule(epochs=1, batch_size=32, lr=5e-3), range(300)
-rates = [schedule.learning_rate(step, total_steps=300) for step in steps]
-assert abs(rates[164] - 5e-3 * (1 - 164.5 / 300) / 0.9) < 1e-12
-lesson.show(plots.curves({"rate": (steps, rates)}, "step", "learning rate"))
+step_rates = [schedule.learning_rate(step, total_steps=300) for step in steps]
+assert abs(step_rates[164] - 5e-3 * (1 - 164.5 / 300) / 0.9) < 1e-12
+lesson.show(plots.curves({"rate": (steps, step_rates)}, "step", "learning rate"))
 
 # %% [markdown]
 # ## First, memorise four images
@@ -187,9 +202,10 @@ lesson.show(plots.gallery(eight, detect(memorised.detector, eight.images)))
 # ## Augmentation
 #
 # The cure for memorising is more images, and *augmentation* makes them for free. The paper zooms
-# and shifts each image by up to 20%, changes its exposure and saturation by a factor of up to 1.5.
-# We also mirror half of them. In detection, **the boxes have to move with the pixels**. For a zoom
-# $z$ about the centre of an image $L$ wide, and a shift $s$ as a share of the image,
+# and shifts each image by up to 20%, and changes its exposure (brightness) and saturation (strength
+# of colour) by a factor of up to 1.5. For shapes, we also mirror half of the images. In detection,
+# **the boxes have to move with the pixels**. For a zoom $z$ about the centre of an image $L$ wide,
+# and a shift $s$ as a share of the image, a box's side at $x$ moves to
 #
 # $$x' = z\left(x - \tfrac{L}{2}\right) + \tfrac{L}{2} + sL$$
 #
@@ -214,6 +230,10 @@ def warped(zoom, shift_x, mirror):
 sliders = {"zoom": Slider(0.5, 1.5, 0.8, step=0.05), "shift_x": Slider(-0.5, 0.5, 0.1, step=0.05)}
 lesson.explore(warped, **sliders, mirror=Choice([True, False]))
 
+# %% [markdown]
+# Work one box through by hand, with the sliders' first settings: $z = -0.8$ and $s = 0.1$. The
+# mirror puts the left side on the right, so the two results have to be sorted.
+
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections
 
@@ -222,6 +242,10 @@ scale, shift = torch.tensor([[-0.8, 0.8]]), torch.tensor([[0.1, 0]])
 moved = warp_boxes(Detections([[20, 30, 50, 60]]), scale, shift, 112, 112)
 print(f"by hand: x1 {by_hand[0]:.1f}, x2 {by_hand[1]:.1f}\n{moved}")
 torch.testing.assert_close(moved.boxes[0, ::2], torch.tensor(by_hand))
+
+# %% [markdown]
+# `warp_boxes` is that formula on both corners of every box. `augment` draws six random numbers from
+# −1 to 1 for each image, and gives the same zoom and shift to its pixels and its boxes.
 
 # %%
 lesson.source(warp_boxes, augment)
@@ -302,38 +326,39 @@ strip = lesson.mnist.train_images[first_of_each]
 lesson.show(plots.image_rows({"as written": strip, "mirrored": strip[:, :, ::-1]}))
 
 # %% [markdown]
-# Train two small detectors from the same weights, one with flips and one without.
+# The run above used no flips. Train two smaller detectors from the same weights, one with flips and
+# one without, and compare their AP digit by digit.
 
 # %%
 from helpers.metrics import mean_average_precision
 
 digit_train = digit_scenes(lesson.mnist, lesson.pick(320, 16_000), "train")
-per_class = {}
+per_class, found_by = {}, {}
 for name, flip in {"without flips": False, "with flips": True}.items():
     torch.manual_seed(seed)
     detector = YOLOv1(DetectorSpec(DIGIT_NAMES, width=0.5))
-    lesson.fit(
-        DetectionTask(detector, digit_train, digit_val, augment=True, flip=flip), epochs=2, lr=8e-3
-    )
-    found = detect(detector, digit_val.images, conf_threshold=0.001)
-    score = mean_average_precision(found, digit_val.truth, DIGIT_NAMES)
+    task = DetectionTask(detector, digit_train, digit_val, augment=True, flip=flip)
+    lesson.fit(task, epochs=2, lr=8e-3)
+    found_by[name] = detect(detector, digit_val.images, conf_threshold=0.001)
+    score = mean_average_precision(found_by[name], digit_val.truth, DIGIT_NAMES)
     per_class[name] = {digit: ap or 0 for digit, ap in score.per_class_ap.items()}
     lesson.report(**{name.replace(" ", "_") + "_map50": score.map50})
 lesson.show(plots.bars(per_class, "digit", "validation AP@0.5"))
 
 # %% [markdown]
 # The damage is uneven: a digit suffers when mirroring makes it harder to tell from another. Ask the
-# detector that trained with flips what it mistakes for what.
+# detector that trained with flips what it mistakes for what. Pair each true digit with the
+# confident boxes that lie on it, whatever their class, and count the pairs that disagree.
 
 # %%
 from collections import Counter
 
 from helpers.boxes import pairwise_iou
 
-sure, truth = found[found.scores >= 0.25], digit_val.truth
-on_object = (pairwise_iou(truth.boxes, sure.boxes) >= 0.5) & (
-    truth.image_ids[:, None] == sure.image_ids
-)
+with_flips, truth = found_by["with flips"], digit_val.truth
+sure = with_flips[with_flips.scores >= 0.25]
+same_image = truth.image_ids[:, None] == sure.image_ids
+on_object = same_image & (pairwise_iou(truth.boxes, sure.boxes) >= 0.5)
 objects, boxes = on_object.nonzero().T
 readings = zip(truth.class_ids[objects].tolist(), sure.class_ids[boxes].tolist(), strict=True)
 mistakes = Counter((written, read) for written, read in readings if written != read)
@@ -358,11 +383,16 @@ print("digits may be mirrored:", digit_val.can_mirror)
 #
 # The two heads are wired differently in two ways. In the convolutional head, each cell's output
 # looks only at that cell's features (it is *local*), and all cells use the same weights (they are
-# *shared*). To learn which matters, we add a third head that is local but not shared. All three
-# begin alike: `start_sensibly` sets every cell near "no object", with the same class weights.
+# *shared*). To learn which matters, we add a third head that is local but not shared. In the
+# picture, lines of one style belong to one set of weights.
 
 # %%
 lesson.show(plots.head_wiring())
+
+# %% [markdown]
+# PyTorch has no such layer, but it can be made from one that it has. With `groups=49`, a
+# convolution cuts its channels into 49 bundles, and gives each bundle its own weights. So we lay
+# the features of the 49 cells end to end, as the channels of a single pixel.
 
 # %%
 from helpers.yolov1.networks import start_sensibly
@@ -382,8 +412,8 @@ class LocalHead(torch.nn.Module):
 
 
 # %% [markdown]
-# All three get the same backbone, the same scenes and the same number of steps. A learning rate
-# that suits one head may not suit another, so each gets its best of several.
+# All three get the same backbone, and begin alike: `start_sensibly` gives every cell the same class
+# weights.
 
 
 # %%
@@ -397,11 +427,16 @@ def with_head(kind):
     return detector
 
 
-train, val = shape_scenes(lesson.pick(64, 1600), "train"), val[:200]
+# %% [markdown]
+# They also get the same scenes and the same number of steps. A learning rate that suits one head
+# may not suit another, so each gets its best of several.
+
+# %%
+train, few = shape_scenes(lesson.pick(64, 1600), "train"), val[:200]
 epochs, rates = lesson.pick(smoke=(2, [3e-3]), laptop=(6, [3e-4, 1e-3, 3e-3, 1e-2]))
 lines, best_rates = {}, {}
 for kind in ("convolutional", "local", "dense"):
-    runs = {lr: lesson.fit(DetectionTask(with_head(kind), train, val), epochs, lr) for lr in rates}
+    runs = {lr: lesson.fit(DetectionTask(with_head(kind), train, few), epochs, lr) for lr in rates}
     best_rates[kind], history = max(runs.items(), key=lambda run: run[1][-1]["map50"])
     label = f"{kind}: {count(with_head(kind).head):,} weights, rate {best_rates[kind]}"
     lines[label] = [row["step"] for row in history], [row["map50"] for row in history]
@@ -427,11 +462,15 @@ def objects_per_cell(table):
     return (rows * 7 + columns).bincount(minlength=49).view(7, 7)
 
 
+# %% [markdown]
+# Each head trains at its best rate. An object counts as found if a box of the same image and class
+# (the same `groups()` number) overlaps it with an IoU of at least 0.5.
+
 # %%
 maps, truth = {}, everywhere.truth
 for kind, lr in best_rates.items():
     detector = with_head(kind)
-    lesson.fit(DetectionTask(detector, left_only, val), epochs, lr)
+    lesson.fit(DetectionTask(detector, left_only, few), epochs, lr)
     found = detect(detector, everywhere.images, conf_threshold=0.1)
     same_group = truth.groups()[:, None] == found.groups()
     is_found = (same_group & (pairwise_iou(truth.boxes, found.boxes) >= 0.5)).any(dim=1)
@@ -511,9 +550,10 @@ lesson.check(dense_head_size)
 # </details>
 #
 # **3.** A convolutional head can only box what its cell can see. That patch of the image is the
-# cell's *receptive field*. Given the layers as a list of `(kernel, stride)`, return its width in
-# pixels. Hint: keep track of how many pixels lie between two neighbours in the current map. Then
-# try it on `fast`: `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
+# cell's *receptive field*. Given the layers as a list of `(kernel, stride)`, first layer first,
+# return its width in pixels. Two layers of `(3, 1)` see 5 pixels. Hint: keep track of how many
+# pixels apart two neighbours in the current map are. Then try it on `fast`:
+# `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
 
 
 # %%
