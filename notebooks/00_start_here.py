@@ -67,10 +67,14 @@ seed = 0
 lesson = Lesson("00_start_here", profile, seed)
 
 # %% [markdown]
+# `lesson` shows the figures and checks your answers. The *profile* sets how much work is done:
+# `lesson.pick` chooses a size to suit it. The *seed* fixes every random choice.
+#
 # ## The task
 #
-# A *classifier* gives one answer for a whole image. A *detector* says what is in the image and
-# where: it returns a box and a class for every object, however many there are.
+# A *classifier* gives one answer for a whole image: its *class*, the kind of thing that it shows. A
+# *detector* says what is in the image and where: it returns a box and a class for every object,
+# however many there are.
 #
 # We start with scenes of one to three shapes. A program draws them, so it knows the right
 # answers, which are called the *ground truth*.
@@ -85,6 +89,7 @@ lesson.show(plots.gallery(scenes))
 # To the computer, an image is three planes of numbers (red, green and blue), each number a byte
 # from 0 to 255. The ground truth is a table with one row per object. A box is its top-left corner
 # $(x_1, y_1)$ and its bottom-right corner $(x_2, y_2)$, with $y$ counted downwards.
+# The *score* says how sure we are of a row, from 0 to 1. For the truth it is always 1.
 
 # %% tags=["nbval-check-output"]
 print("one image:", tuple(scenes.images[0].shape), scenes.images.dtype)
@@ -109,11 +114,16 @@ steps = {
 lesson.show(plots.flow(steps))
 
 # %% [markdown]
-# The next cell does what `vision train --dataset shapes` does in a terminal. Watch two things. The
-# four parts of the loss, on the left, should fall. *mAP*, on the right, grades the boxes from 0 to
-# 1. mAP@0.5 asks whether each object was roughly found, and is soon near 1; mAP@0.5:0.95 also asks
-# for tight boxes, and keeps rising. Both are measured on *validation* scenes, which the network
-# never trains on, because a good score on images that it has seen could be mere memory.
+# The next cell does what `vision train --dataset shapes` does in a terminal. Watch two things.
+#
+# The loss, on the left, should fall. Its four parts charge for a misplaced box, for doubting a real
+# object, for seeing one where there is none, and for the wrong class.
+#
+# *Mean average precision* (mAP), on the right, grades the boxes from 0 to 1. The number after the @
+# is how well a box must overlap the true one to count. So mAP@0.5 asks whether each object was
+# roughly found, and is soon near 1. mAP@0.5:0.95 averages over ever stricter overlaps, so it also
+# asks for tight boxes. Both are measured on *validation* scenes, which the network never trains on,
+# because a good grade on images that it has seen could be mere memory.
 
 # %%
 size = lesson.pick(smoke={"train_size": 640, "val_size": 64, "epochs": 2, "width": 0.5}, laptop={})
@@ -121,7 +131,7 @@ run = lesson.train("shapes", dataset="shapes", **size)
 
 # %% [markdown]
 # Here are the eight scenes from the top again, now with the detector's own boxes. Each comes
-# with a *score* from 0 to 1 that says how sure the detector is.
+# with a score that says how sure the detector is.
 
 # %%
 from helpers.inference.detect import detect
@@ -143,8 +153,13 @@ lesson.report(test_map50=report["map50"])
 # ## What happened inside
 #
 # The detector is YOLO, *You Only Look Once*. It divides the image into 7 × 7 cells, and in a single
-# pass every cell gives 13 numbers: three class scores, and five numbers for each of two boxes.
-# Nearly all the boxes are on nothing and have a score near 0. Two filters then tidy up:
+# pass every cell gives 13 numbers. Three say how likely each class is. Then come two boxes of five
+# numbers each: the centre's $x$ and $y$, the width, the height, and a *confidence* that an object
+# is there. *Decoding* turns these into corners in pixels, and gives each box a score: its
+# confidence times the number of the cell's likeliest class.
+#
+# That makes 7 × 7 × 2 = 98 *proposals*. Nearly all are on nothing and have a score near 0. Two
+# filters then tidy up:
 #
 # $$\text{keep a box if its score} \ge \text{a threshold, and no better box of its class covers
 # the same place.}$$
@@ -162,7 +177,9 @@ steps = {
 lesson.show(plots.flow(steps))
 
 # %% [markdown]
-# Take those steps one at a time, for one image:
+# Take those steps one at a time, for one image. NMS measures overlap by *intersection over union*
+# (IoU): the area that two boxes share, divided by the area that they cover together. Here an IoU
+# above 0.45 counts as the same place.
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import nms
@@ -177,7 +194,9 @@ print("proposed boxes:", len(proposals))
 
 # %% [markdown]
 # Throughout the course, a worked example is followed by the real function from the `helpers`
-# package and by a check that the two agree. What you read is what runs.
+# package and by a check that the two agree. What you read is what runs. In `detect`, `candidates`
+# is our network, decoding and threshold. It also drops boxes with no area, and can limit how many
+# an image keeps.
 
 # %%
 lesson.source(detect)
@@ -230,10 +249,11 @@ Image.open(result.drawn[path])
 # %% [markdown]
 # ## Bug clinic: the same picture, other numbers
 #
-# Every chapter switches on a mistake that people really make. This one is the commonest reason
-# why a model that trained well fails in use. The network learned on pixels divided by 255. Give it
-# the bytes undivided, or standardised to mean 0 as many other networks want them, and nothing
-# crashes. It just gets worse.
+# Every chapter switches on a mistake that people really make. This one is a common reason why a
+# model that trained well fails in use. The network learned on pixels divided by 255, which
+# `raw_output` did for us above. Now we call the network directly. Give it the bytes undivided, or
+# *standardised* (shifted and scaled to mean 0 and standard deviation 1) as many other networks want
+# them, and nothing crashes. It just gets much worse.
 
 # %%
 from helpers.metrics import mean_average_precision
@@ -305,7 +325,7 @@ lesson.check(count_confident)
 # </details>
 #
 # **3.** A photo of `width` × `height` pixels was squeezed into a square of `side` × `side` for the
-# network. Turn a box found in the square into a box in the photo.
+# network. Turn a box `(x1, y1, x2, y2)` found in the square into a box in the photo. Do not round.
 
 
 # %%

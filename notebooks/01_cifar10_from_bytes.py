@@ -70,9 +70,11 @@ lesson = Lesson("01_cifar10_from_bytes", profile, seed, needs="cifar10", root=ro
 # %% [markdown]
 # ## One record
 #
-# The dataset is six files. None has a header: each is 10,000 *records*, end to end. A record is one
-# byte for the label, followed by the image as three *planes*, one for each colour *channel*. A
-# plane is 32 rows of 32 bytes, top row first, and a byte is a brightness from 0 to 255.
+# The dataset is six files. None has a *header*, an opening part that describes the rest: each is
+# just 10,000 *records*, end to end. A record is one byte for the *label*, the number of the image's
+# class, followed by the image as three *planes*, one for each colour *channel*. A plane is 32 rows
+# of 32 bytes, top row first, and a byte is a brightness from 0 to 255. A byte's *offset* is its
+# place in the file, counted from 0.
 
 # %%
 parts = {
@@ -83,6 +85,9 @@ parts = {
     "next record": "starts at\noffset 3,073",
 }
 lesson.show(plots.flow(parts))
+
+# %% [markdown]
+# If that is right, the file's size is a whole number of records.
 
 # %% tags=["nbval-check-output"]
 path = lesson.cifar10.folder / "data_batch_1.bin"
@@ -137,6 +142,10 @@ lesson.show(plots.image_grid([*image, image], titles, columns=4))
 # NumPy works in just this way. An array is a block of flat memory, a *shape*, and one *stride* for
 # each axis, which says how many bytes to skip for one step along it. So we need not copy any pixel.
 # We only have to describe the bytes that are already there. Such a description is called a *view*.
+#
+# `parse_records` makes one in three moves. It cuts the bytes into rows of 3,073, one per record
+# (`-1` lets NumPy work out how many). It takes column 0 as the labels. And it cuts the rest of each
+# row into 3 × 32 × 32. `Examples` is just the pair of images and labels.
 
 # %%
 from helpers.datasets.cifar_format import parse_records, read_batch
@@ -152,8 +161,11 @@ print("the same memory as the file's bytes:", np.shares_memory(images, flat))
 assert np.array_equal(images[7], image)
 
 # %% [markdown]
-# The strides are the four factors of our formula. How much does it save to describe instead of
-# copy?
+# The strides are the four factors of our formula. The last is one value, and each earlier one skips
+# a whole run of the next axis: 32 × 1 for a row, and 32 × 32 for a plane. In a fresh array the
+# first would be 3 × 1,024. Here it is one more, to step over the label.
+#
+# How much does it save to describe instead of copy?
 
 # %%
 from timeit import timeit
@@ -189,14 +201,18 @@ strips = {
 lesson.show(plots.memory_strips({title: array.ravel().tolist() for title, array in strips.items()}))
 
 # %% [markdown]
-# `transpose` converts one to the other by reordering the strides. `reshape` gives the same shape,
-# but keeps the values in their old order, so it makes a "pixel" out of three neighbouring reds.
+# `transpose(1, 2, 0)` converts planes to pixels. It lists the old axes in their new order (row,
+# column, channel), and each takes its stride with it. `reshape` gives the same shape, but keeps the
+# values in their old order, so it makes a "pixel" out of three neighbouring reds.
 
 # %% tags=["nbval-check-output"]
 transposed, reshaped = image.transpose(1, 2, 0), image.reshape(32, 32, 3)
 print("planes:    ", image.shape, "strides", image.strides)
 print("transposed:", transposed.shape, "strides", transposed.strides)
 print("reshaped:  ", reshaped.shape, "strides", reshaped.strides)
+
+# %% [markdown]
+# The shapes agree, so no check of shapes can tell the two apart. A picture can.
 
 # %%
 both = [np.moveaxis(array, -1, 0) for array in (transposed, reshaped)]  # our plots take planes
@@ -214,6 +230,10 @@ lesson.show(plots.image_grid(both, ["transposed", "reshaped"], columns=2))
 from helpers.datasets.examples import Examples, random_split
 
 lesson.source(random_split)
+
+# %% [markdown]
+# Try it on ten numbers: the same seed must give the same split, and nothing may be lost or land in
+# both parts. `lesson.cifar10` holds the real images, already split in this way.
 
 # %% tags=["nbval-check-output"]
 ten = Examples(images=np.arange(10), labels=np.arange(10))  # numbers in place of pictures
@@ -246,8 +266,9 @@ def browse(class_name, page):
 lesson.explore(browse, class_name=Choice(CLASS_NAMES), page=Slider(0, 99, value=0))
 
 # %% [markdown]
-# The classes are balanced, so guessing scores 10%, and accuracy is a fair measure. Averaging all
-# the images of a class leaves mostly its background: sky for aeroplanes, and greenery for deer.
+# *Accuracy* is the share of images that are given the right class. The classes are about equally
+# common, so guessing scores 10%, and accuracy is a fair measure. Averaging all the images of a
+# class leaves mostly its background: sky for aeroplanes, and greenery for deer.
 
 # %%
 counts = {"train": np.bincount(train.labels), "validation": np.bincount(val.labels)}
@@ -258,6 +279,15 @@ lesson.show(plots.image_grid(means.astype(np.uint8), CLASS_NAMES))
 # %% [markdown]
 # Those blurs already make a classifier: give each image the class whose mean is nearest. It has no
 # training to speak of, and anything cleverer has to beat it.
+#
+# Lay an image out as one row $x$ of 3,072 numbers, and a mean as another, $m$. Their squared
+# distance is the sum of the squared differences. Multiply out the square:
+#
+# $$\sum_i (x_i - m_i)^2 = \sum_i x_i^2 - 2 \sum_i x_i m_i + \sum_i m_i^2$$
+#
+# The first sum is the same for every class, so it cannot change which is nearest, and we drop it.
+# The second, for every image and every mean at once, is the *matrix product* `rows @ centres.T`:
+# each entry multiplies one image by one mean, value by value, and adds up.
 
 
 # %%
@@ -272,9 +302,9 @@ lesson.report(nearest_mean_accuracy=nearest_mean_accuracy(*val))
 # %% [markdown]
 # ## Bug clinic: two ways to misread a file
 #
-# **Red and blue exchanged.** OpenCV keeps pixels in the order blue, green, red. Copy CIFAR-10's
-# planes into such an image in the order that they come, and every picture still looks like a
-# picture.
+# **Red and blue exchanged.** The image library OpenCV keeps pixels in the order blue, green, red.
+# Copy CIFAR-10's planes into such an image in the order that they come, and every picture still
+# looks like a picture.
 
 # %%
 swapped = val.images[:, ::-1]  # the bug
@@ -298,9 +328,10 @@ lesson.table(
 assert lesson.data == "stand-in" or np.allclose(ours, published, atol=1e-4)
 
 # %% [markdown]
-# **A read that nobody checks.** A download breaks off. The program asks for a whole batch, gets
-# less, and does not look at how much it got. The rest of its buffer stays zero, which is a valid
-# record: a black image with the label 0.
+# **A read that nobody checks.** A download breaks off. The program sets aside a *buffer* of zeros,
+# asks for a whole file to fill it, gets less, and does not look at how much it got. The rest stays
+# zero, which is a valid record: a black image with the label 0, an aeroplane. Here are the records
+# around the break. The one that it cuts through keeps only most of its red plane.
 
 # %%
 import io
@@ -319,6 +350,9 @@ lesson.report(black_aeroplanes=int(np.sum(~damaged.images.any(axis=(1, 2, 3)))))
 
 # %%
 lesson.source(read_batch)
+
+# %% [markdown]
+# Give it the same cut-off file:
 
 # %% tags=["nbval-check-output"]
 from pathlib import Path
@@ -356,8 +390,9 @@ lesson.check(byte_offset)
 # ```
 # </details>
 #
-# **2.** Return the strides, in bytes, of a fresh array of this shape whose values take `item_size`
-# bytes each. Use plain Python.
+# **2.** Return the strides, in bytes, of a fresh array of this `shape` whose values take
+# `item_size` bytes each. Give one stride per axis, in the order of the axes. As in our images,
+# values along the last axis lie side by side. Use plain Python.
 
 
 # %%

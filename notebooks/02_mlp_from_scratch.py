@@ -86,15 +86,19 @@ chain = {
 lesson.show(plots.flow(chain))
 
 # %% [markdown]
-# To lower the loss we need its slope with respect to each weight. The chain rule gives it by
-# walking that picture from right to left, and multiplying one local slope per box:
+# To lower the loss we need its slope with respect to each weight, written $\partial L / \partial
+# w_i$: how fast $L$ changes when that weight alone moves. The chain rule gives it by walking that
+# picture from right to left, and multiplying one local slope per box. The sigmoid's slope is
+# $e^{-z} / (1 + e^{-z})^2$, which is just $a (1 - a)$.
 #
 # $$\frac{\partial L}{\partial w_i} = \underbrace{(a - t)}_{\partial L / \partial a} \cdot
-# \underbrace{a (1 - a)}_{\partial a / \partial z} \cdot \underbrace{x_i}_{\partial z / \partial w_i}$$
+# \underbrace{a (1 - a)}_{\partial a / \partial z} \cdot
+# \underbrace{x_i}_{\partial z / \partial w_i}$$
 #
 # All those slopes together are the *gradient*. *Gradient descent* takes a small step against it,
 # $w_i \leftarrow w_i - \eta \, \partial L / \partial w_i$, where $\eta$ is the *learning rate*.
-# Here is a neuron learning "both inputs are on", in plain Python:
+# The bias moves like a weight whose input is always 1. Here is a neuron learning "both inputs are
+# on", in plain Python, with $\eta = 1$. Its four outputs should approach 0, 0, 0 and 1.
 
 # %% tags=["nbval-check-output"]
 import math
@@ -121,20 +125,27 @@ for epoch in range(1001):
 # product.
 #
 # Going backwards, we call the slope of the loss with respect to an array that array's **error**. A
-# layer is handed the error $E$ of its outputs, and has two jobs: find the gradient of its own
-# weights, and pass on the error of its inputs. Both are the neuron's rule again, summed:
+# layer is handed the error $E$ of its outputs $Z$, and has two jobs: find the gradient of its own
+# weights, and pass on the error of its inputs. Both are the neuron's rule again, summed. A weight
+# touches every example, so its gradient adds up error × input over the batch. An input feeds every
+# neuron, so its error adds up error × weight over the neurons. With $^\top$ for the transpose,
+# which exchanges rows and columns (`.T` in NumPy):
 #
 # $$Z = X W^\top + b \qquad \frac{\partial L}{\partial W} = E^\top X \qquad
 # \frac{\partial L}{\partial b} = \sum_\text{rows} E \qquad \frac{\partial L}{\partial X} = E W$$
 #
-# In the picture, the yellow weight joins input 1 to neuron 0. Its gradient is that neuron's error
-# times that input, added up over the batch: 1 × 2 + 2 × 0.
+# The picture has two examples, three inputs and two neurons, all counted from 0. The marked weight
+# joins input 1 to neuron 0. Its gradient is column 0 of $E$ times column 1 of $X$, added up over
+# the batch: 1 × 2 + 2 × 0.
 
 # %%
 X, E = np.array([[1.0, 2, 0], [3, 0, 1]], np.float32), np.array([[1.0, 0], [2, -1]], np.float32)
 tables = {"inputs X": X, "error E": E, "gradient of W": E.T @ X}
 marked = {"inputs X": [(1, 0, 2, 2)], "error E": [(0, 0, 1, 2)], "gradient of W": [(1, 0, 2, 1)]}
 lesson.show(plots.number_grids(tables, marked))
+
+# %% [markdown]
+# Three loops give the whole table, and the course's `Dense` layer must agree with them.
 
 # %% tags=["nbval-check-output"]
 from helpers.scratch import Dense, ReLU, Sequential, Sigmoid
@@ -150,6 +161,10 @@ layer.forward(X)
 layer.find_gradients(E)
 print(layer.weights.gradient)
 assert np.array_equal(layer.weights.gradient, by_loops)
+
+# %% [markdown]
+# Here are the four formulas in code. A *parameter* is an array that is learned, here the weights or
+# the biases. It keeps its `value` and its `gradient` side by side.
 
 # %%
 lesson.source(Dense)
@@ -184,13 +199,17 @@ lesson.source(Sequential.forward, Sequential.backward)
 # at the others. *Cross-entropy* takes the raw sums, called *logits*, turns them into probabilities
 # with the *softmax*, and charges for the probability $p_t$ of the right class:
 #
-# $$p_k = \frac{e^{z_k}}{\sum_j e^{z_j}} \qquad L = -\log p_t \qquad
-# \frac{\partial L}{\partial z_k} = p_k - \begin{cases} 1 & k = t \\ 0 & \text{otherwise} \end{cases}$$
+# $$p_k = \frac{e^{z_k}}{\sum_j e^{z_j}} \qquad L = -\log p_t = \log \sum_j e^{z_j} - z_t$$
 #
-# Here $t$ is the number of the right class. A batch's loss is the mean over its examples, so the
-# code divides both the loss and the error by the batch size. Compare how hard each loss pushes on
-# the right class's logit. Behind a sigmoid, squared error gives up just when the network is most
-# wrong, on the left. Cross-entropy pushes hardest there.
+# Here $t$ is the number of the right class. The slope of the first term with respect to $z_k$ is
+# $e^{z_k} / \sum_j e^{z_j}$, which is $p_k$ again. The second term involves only the right class.
+# So
+#
+# $$\frac{\partial L}{\partial z_k} = p_k -
+# \begin{cases} 1 & k = t \\ 0 & \text{otherwise} \end{cases}$$
+#
+# Compare how hard each loss pushes on the right class's logit. Behind a sigmoid, squared error
+# gives up just when the network is most wrong, on the left. Cross-entropy pushes hardest there.
 
 # %%
 from helpers.scratch import cross_entropy, squared_error
@@ -199,15 +218,22 @@ a = Sigmoid().forward(z)  # for two classes with the other logit at 0, softmax i
 pushes = {"cross-entropy": (z, 1 - a), "sigmoid, then squared error": (z, (1 - a) * a * (1 - a))}
 lesson.show(plots.curves(pushes, "logit of the right class", "size of its error"))
 
+# %% [markdown]
+# Work one example: the logits are 2, 1 and 0, and the middle class is right. Only its error is
+# negative, so a step against the error raises that logit and lowers the others.
+
 # %% tags=["nbval-check-output"]
 logits, label = np.array([[2.0, 1, 0]]), np.array([1])
 probabilities = np.exp(logits[0]) / np.exp(logits[0]).sum()
 loss, error = cross_entropy(logits, label)
-print(
-    f"by hand:       loss {-np.log(probabilities[1]):.3f}, error {(probabilities - [0, 1, 0]).round(3)}"
-)
+by_hand = probabilities - [0, 1, 0]
+print(f"by hand:       loss {-np.log(probabilities[1]):.3f}, error {by_hand.round(3)}")
 print(f"cross_entropy: loss {loss:.3f}, error {error[0].round(3)}")
-assert np.allclose(error, probabilities - [0, 1, 0])
+assert np.allclose(error, by_hand)
+
+# %% [markdown]
+# Each loss returns its value and the error that starts backpropagation. A batch's loss is the mean
+# over its examples, so the code divides both by the batch size.
 
 # %%
 from helpers.scratch.losses import log_softmax
@@ -223,13 +249,17 @@ lesson.source(squared_error, log_softmax, cross_entropy)
 # $$\frac{\partial L}{\partial w} \approx \frac{L(w + h) - L(w - h)}{2h}$$
 #
 # That takes two runs of the network per weight, far too slow for training, but it shares no code
-# with backpropagation. `gradient_errors` compares the two on a sample of each parameter, meaning
-# each array of weights or biases, and gives their disagreement: 0 where they are equal.
+# with backpropagation.
 
 # %%
 from helpers.scratch import gradient_errors, mlp, numerical_gradient
 
 lesson.source(numerical_gradient)
+
+# %% [markdown]
+# `mlp` stacks dense layers of the given sizes, with the activation between them. `gradient_errors`
+# finds the slopes both ways for a sample of each parameter, and gives their disagreement: 0 where
+# they are equal. A nudge is tiny, so we use 64-bit floats, which keep about 16 digits.
 
 # %% tags=["nbval-check-output"]
 random = np.random.default_rng(0)
@@ -264,8 +294,27 @@ print(f"by hand {-0.1 * (1 + 1.9 + 2.71):.3f}, SGD {weight.value[0]:.3f}")
 assert np.isclose(weight.value[0], -0.1 * (1 + 1.9 + 2.71))
 
 # %% [markdown]
-# That completes a training step. `fit_by_hand` repeats it over the `batches` of each epoch, and
-# measures the validation accuracy in between.
+# Picture a loss that is a narrow valley, $L = \frac12 (w_1^2 + 25 w_2^2)$, with its lowest point at
+# (0, 0). Plain descent drops down the steep side, and then creeps along the gentle floor. With the
+# same learning rate, momentum swings from side to side, but gathers speed along the floor.
+
+# %%
+paths = {}
+for momentum in (0, 0.9):
+    point = Parameter(np.array([-10.0, 1.0]))
+    descent, visited = SGD([point], momentum), []
+    for _ in range(60):
+        visited.append(point.value.copy())
+        point.gradient[:] = point.value * [1, 25]
+        descent.step(lr=0.005)
+    paths[f"momentum {momentum}"] = tuple(np.transpose(visited))
+lesson.show(plots.curves(paths, "w₁, along the valley", "w₂, across it", "60 steps from (−10, 1)"))
+
+# %% [markdown]
+# The object that updates the weights is called the *optimiser*, and with it a training step is
+# complete. `fit_by_hand` repeats that step over the `batches` of each epoch, and measures the
+# validation accuracy in between. An `SgdRecipe` holds the settings, among them `prepare`, the
+# function that turns bytes into the network's inputs.
 
 # %%
 from helpers.training.by_hand import SgdRecipe, accuracy, batches, classify, fit_by_hand, sgd_step
@@ -281,8 +330,6 @@ lesson.source(SGD.step, sgd_step, batches)
 # it one epoch on pixels divided by 255.
 
 # %%
-import time
-
 from helpers.datasets.preparation import Standardiser, scale_pixels, shift_and_flip
 
 classic = {"activation": Sigmoid, "limit": 0.5, "loss": squared_error, "prepare": scale_pixels}
@@ -294,6 +341,14 @@ classic |= {
     "shuffle": False,
     "scheduled": False,
 }
+
+# %% [markdown]
+# `attempt` trains a fresh network with such settings, and times it. It validates on a single image
+# while the clock runs, and on all of them afterwards. The bug clinic will use `inputs`, `kind` and
+# `data`.
+
+# %%
+import time
 
 
 def attempt(activation, limit, inputs=3072, kind=Sequential, data=train, **recipe):
@@ -308,16 +363,17 @@ def attempt(activation, limit, inputs=3072, kind=Sequential, data=train, **recip
 
 
 # %%
-ladder = {"first attempt": attempt(**classic)}
-lesson.report(first_attempt_accuracy=ladder["first attempt"][1]["accuracy"])
+first_attempt = attempt(**classic)
+lesson.report(first_attempt_accuracy=first_attempt[1]["accuracy"])
 
 # %% [markdown]
 # That is about as good as the class means of notebook 01, with four hundred thousand weights.
 #
-# One cause is there before training starts. A sum of $n$ random terms grows like $\sqrt n$, so
-# 3,072 inputs times weights of ±0.5 land far out on the sigmoid's flat ends. Such a neuron is
-# *saturated*: its slope is almost 0, and no error gets through it. Shrink the starting weights
-# until the outputs no longer pile up at 0 and 1.
+# One cause is there before training starts. Random terms partly cancel, but a sum of $n$ of them
+# still grows like $\sqrt n$. So 3,072 inputs times weights of ±0.5 mostly land far out on the
+# sigmoid's flat ends. Such a neuron is *saturated*: its slope is almost 0, and hardly any error
+# gets through it. Move the slider to shrink the starting weights, until the outputs no longer pile
+# up at 0 and 1.
 
 # %%
 unit_layer = Dense(3072, 128, np.random.default_rng(seed), limit=1)
@@ -344,11 +400,26 @@ lesson.explore(saturation, weight_limit=Slider(0.01, 0.5, value=0.5, step=0.01))
 # - **Scaled starting weights**, within $\pm\sqrt{6 / n}$ for $n$ inputs (the rule of Kaiming He and
 #   colleagues), to undo that $\sqrt n$.
 # - **Standardised pixels.** Take off the mean image and divide by the *spread*, the standard
-#   deviation. Inputs that are all positive push all of a neuron's weights the same way at once.
+#   deviation. A weight's gradient is error × input, so an image whose inputs are all positive
+#   pushes all of a neuron's weights the same way at once.
 # - **Cross-entropy**, in place of the last sigmoid and the squared error.
 # - **A lower learning rate**, which ReLU's larger slope will need, and then **ReLU**.
-# - **Shuffling**, **momentum**, and a **schedule** that raises the rate at first and then lowers it
-#   to 0.
+# - **Shuffling** the images before each epoch, **momentum**, and a **schedule** that raises the
+#   learning rate at first and then lowers it towards 0.
+
+# %%
+from helpers.training.loop import Schedule
+
+schedule, steps = Schedule(epochs=1, batch_size=64, lr=0.01), range(625)  # 40,000 images / 64
+rates = {
+    "constant": (steps, [0.01] * len(steps)),
+    "scheduled": (steps, [schedule.learning_rate(step, len(steps)) for step in steps]),
+}
+lesson.show(plots.curves(rates, "step", "learning rate"))
+
+# %% [markdown]
+# The small first steps are gentle while the weights are still random. The small last ones let them
+# settle, instead of jumping with each batch's noise. Now make the repairs.
 
 # %%
 standardise = Standardiser(train.images)
@@ -363,7 +434,7 @@ repairs = {
     "momentum 0.9": {"momentum": 0.9},
     "a schedule": {"scheduled": True},
 }
-repaired = dict(classic)
+repaired, ladder = dict(classic), {"first attempt": first_attempt}
 for name, change in repairs.items():
     repaired |= change
     ladder[f"+ {name}"] = attempt(**repaired)
@@ -385,10 +456,18 @@ lesson.show(plots.rankings(list(ladder), columns))
 #
 # ## The full run
 #
-# Now train for longer. Left to itself the network would soon memorise the training images, so each
-# batch is *augmented*: every image is moved by up to two pixels and half are mirrored, which
-# changes the numbers and not the class. This recipe was chosen on the validation images, and the
-# test images are used only now.
+# Now train for longer, with ReLU, cross-entropy and the other repairs, which are the defaults. Left
+# to itself the network would soon memorise the training images, so each batch is *augmented*: every
+# image is moved by up to two pixels and half are mirrored, which changes the numbers and not the
+# class.
+
+# %%
+originals = train.images[:10]
+augmented = shift_and_flip(originals, np.random.default_rng(seed))
+lesson.show(plots.image_rows({"original": originals, "augmented": augmented}))
+
+# %% [markdown]
+# The recipe was chosen on the validation images, and the test images are used only now.
 
 # %%
 random = np.random.default_rng(seed)
@@ -430,9 +509,11 @@ lesson.show(plots.confusion(counts, CLASS_NAMES))
 #
 # ### Bytes taken for floats
 #
-# The input is sized by pixels, 1,024, and not by values, 3,072. Then it is filled by copying
-# memory, so every four bytes are *reinterpreted* as one 32-bit float instead of being converted.
-# The copy wants 4,096 bytes, and runs on past the end of the image.
+# The input is sized by pixels, 1,024, and not by values, 3,072, which leaves room for the red plane
+# only. Then it is filled by copying memory, so every four bytes are *reinterpreted* as one 32-bit
+# float instead of being converted. One of the four sets most of the float's exponent, so ordinary
+# pixels become huge or tiny numbers. The copy wants 4,096 bytes, and runs on past the end of the
+# image.
 
 
 # %%
@@ -445,6 +526,10 @@ def reinterpreted(images):  # both halves; what follows the image in memory is h
     return np.hstack([rows, np.roll(rows, -1, axis=0)[:, :1024]]).view(np.float32)
 
 
+# %% [markdown]
+# Train on the right input, then with half of the bug, and then with all of it.
+
+# %%
 rows = []
 for prepare in (standardise, red_only, reinterpreted):
     sample = prepare(train.images[:1000])
@@ -460,12 +545,10 @@ lesson.table(["input", "values", "largest value", "accuracy"], rows)
 #
 # ### Computed, and never used
 #
-# Three more hide in code that looks complete. The preprocessing is computed, but the pixels go in
-# merely divided by 255. The "batch" loop updates after every image, at a rate meant for the average
-# of 64. Nothing is shuffled, which did no harm above, but a dataset read folder by folder is sorted
-# by class. **Each check asks what reached the network**, not what the code meant to send. The input
-# mean should be near 0, there should be one update per 64 images, and a batch should hold nearly
-# every class. (The sorted batch's mean is off too, because it is all aeroplanes.)
+# Three more hide in code that looks complete. The standardised pixels are computed, but the ones
+# that go in are merely divided by 255. The "batch" loop updates after every image, at a rate meant
+# for the average of 64. Nothing is shuffled, which did no harm above, but a dataset read folder by
+# folder is sorted by class.
 
 # %%
 in_order = train.take(np.argsort(train.labels, kind="stable"))
@@ -475,13 +558,20 @@ bugs = {
     "update per image": {"batch_size": 1},
     "sorted, not shuffled": {"shuffle": False, "data": in_order},
 }
+
+# %% [markdown]
+# **Each check asks what reached the network**, not what the code meant to send. The input mean
+# should be near 0, there should be one update per 64 images, and a batch should hold nearly every
+# class. (The sorted batch's mean is off too, because it is all aeroplanes.)
+
+# %%
 rows = []
 for name, bug in bugs.items():
     settings = {"data": train} | repaired | bug
     with np.errstate(all="ignore"):
         _, row, speed = attempt(**settings)
     feed = SgdRecipe(settings["prepare"], 1, batch_size=64, lr=0, shuffle=settings["shuffle"])
-    inputs, labels = next(batches(settings["data"], feed, random))
+    inputs, labels = next(batches(settings["data"], feed, np.random.default_rng(seed)))
     rows.append(
         [name, float(inputs.mean()), row["step"], len(set(labels)), round(speed), row["accuracy"]]
     )
@@ -501,14 +591,10 @@ seen = train.take(slice(len(val.labels)))
 mismatched = Examples(seen.images, lesson.cifar10.test.labels[: len(seen.labels)])  # the bug
 trained_on = {image.tobytes() for image in train.images}
 scored = {"validation": val, "training images": seen, "training images, test labels": mismatched}
-rows = [
-    [
-        name,
-        sum(image.tobytes() in trained_on for image in data.images),
-        accuracy(network, data, standardise),
-    ]
-    for name, data in scored.items()
-]
+rows = []
+for name, data in scored.items():
+    repeats = sum(image.tobytes() in trained_on for image in data.images)
+    rows.append([name, repeats, accuracy(network, data, standardise)])
 lesson.table(["scored on", "images seen in training", "accuracy"], rows)
 
 # %% [markdown]
@@ -536,6 +622,10 @@ class Hasty(Sequential):
                 parameter.value = value  # so that the optimiser's update is not a second one
 
 
+# %% [markdown]
+# Put the right network and the hasty one through the gradient check, and train each for an epoch.
+
+# %%
 rows = []
 for kind in (Sequential, Hasty):
     toy = kind(mlp([6, 16, 12, 3], np.random.default_rng(0), Sigmoid).layers).in_float64()
@@ -549,9 +639,10 @@ lesson.table(["", "gradient check", "accuracy"], rows)
 #
 # ### Threads that slow things down
 #
-# To speed up the per-image loop, the first attempt starts a team of threads for each layer of each
-# image, and has them add into one result under a lock. Here is the same design in Python, for the
-# first layer.
+# *Threads* let parts of one program run at the same time, on different cores. To speed up the
+# per-image loop, the first attempt starts a team of them for each layer of each image. They add
+# into one result under a *lock*, which lets in one thread at a time. Here is the same design in
+# Python, for the first layer.
 
 # %%
 from concurrent.futures import ThreadPoolExecutor
@@ -571,6 +662,9 @@ def with_threads(inputs):
         list(team.map(add_share, [slice(0, 1536), slice(1536, None)]))
     return total
 
+
+# %% [markdown]
+# Check that it gives the right sums, and then race it against the two plain ways.
 
 # %%
 some = standardise(train.images[:640])
@@ -592,7 +686,7 @@ lesson.table(
 # ## Exercises
 #
 # **1.** Another activation is $\tanh$, whose slope is $1 - \tanh^2 z$. Given arrays of its outputs
-# and of their error, return the error of its inputs.
+# $\tanh z$ and of their error, return the error of its inputs $z$.
 
 
 # %%
@@ -611,7 +705,7 @@ lesson.check(tanh_backward)
 # </details>
 #
 # **2.** Write the heart of a gradient checker: estimate the slope of `function` at the number `x`,
-# by nudging it both ways.
+# by moving `x` a distance of `nudge` each way.
 
 
 # %%
@@ -629,8 +723,9 @@ lesson.check(slope_of)
 # ```
 # </details>
 #
-# **3.** A weight starts at rest, and SGD with momentum gives it one step for each gradient in a
-# list. Return the total that is subtracted from it.
+# **3.** A weight starts with a velocity of 0, and SGD with momentum gives it one step for each
+# gradient in a list. Return the total that is subtracted from it, which is negative if the weight
+# ends higher than it began.
 
 
 # %%
