@@ -79,7 +79,8 @@ train, val, test = (lesson.mnist.split(name) for name in ("train", "val", "test"
 # $$\text{out}[r, c] = b + \sum_{y}\sum_{x} \text{kernel}[y, x] \cdot \text{image}[r + y,\ c + x]$$
 #
 # This is a *convolution*, and its output is a *feature map*: a picture of where the template fits.
-# In our examples the bias $b$ is 0.
+# In our examples the bias $b$ is 0. In the code, `np.ndindex` runs through every (row, column) of a
+# shape, in reading order.
 
 
 # %%
@@ -124,8 +125,10 @@ lesson.explore(walk, row=Slider(0, 25, 17), column=Slider(0, 25, 15), kernel=Cho
 #
 # $$\left\lfloor \frac{n + 2p - k}{s} \right\rfloor + 1$$
 #
-# so a 3 × 3 kernel with a padding of 1 keeps the size. Our layers take batches of images with
-# channels, in the shape (image, row, column, channel).
+# The window starts at 0, and has $n + 2p - k$ pixels left to move through, in steps of $s$. The
+# brackets round down, and the 1 counts the starting place. So a 3 × 3 kernel with a padding of 1
+# and a stride of 1 keeps the size. Our layers take batches of images with channels, in the shape
+# (image, row, column, channel), and `as_batch` gives one grey image that shape.
 
 # %%
 from helpers.scratch.convolution import crop, pad, windows
@@ -139,6 +142,15 @@ padded = pad(as_batch(image), 1)[0, :, :, 0]
 tables = {"padded image": padded, "output": convolve(padded, kernel)}
 lesson.show(plots.number_grids(tables, {"padded image": [(0, 0, 3, 3)], "output": [(0, 0, 1, 1)]}))
 lesson.source(pad, crop)
+
+# %% [markdown]
+# With a stride of 2, the window skips every other place. Here are its first two places, and the
+# output, whose side is ⌊(4 + 2 − 3) / 2⌋ + 1 = 2.
+
+# %%
+tables = {"padded image": padded, "output, stride 2": convolve(padded, kernel)[::2, ::2]}
+marked = {"padded image": [(0, 0, 3, 3), (2, 0, 5, 3)], "output, stride 2": [(0, 0, 2, 1)]}
+lesson.show(plots.number_grids(tables, marked))
 
 # %% [markdown]
 # ## Backwards
@@ -169,7 +181,9 @@ tables = {
 lesson.show(plots.number_grids(tables))
 
 # %% [markdown]
-# The image's error is the kernel, stamped once at the top left and twice at the bottom right.
+# The image's error is the kernel, stamped once at the top left and twice at the bottom right. In
+# the same way, the kernel's gradient is the image's top left window plus twice its bottom right
+# one.
 #
 # ## The same thing as one matrix product
 #
@@ -201,15 +215,28 @@ names = [f"{'RGB'[c]}{y}{x}" for y, x, c in np.ndindex(2, 2, 3)]
 lesson.show(plots.memory_strips({"one window, or one filter, as it lies in memory": names}))
 
 # %% [markdown]
-# `windows` finds all the windows by memory strides alone (notebook 01). The gradients are those of
-# a dense layer. The one new step is the last: each row's error has to be added back to the pixels
-# that the row was copied from.
+# `windows` finds all the windows by memory strides alone: it returns a view (notebook 01), and
+# copies nothing. With a row per window in $X$ and a row per filter in $W$, the output is
+# $X W^\top + b$, as in a dense layer.
 
 # %%
 from helpers.scratch import Conv2d, MaxPool
 from helpers.scratch.convolution import cells
 
-lesson.source(windows, cells, Conv2d.forward, Conv2d.find_gradients, Conv2d.backward)
+lesson.source(windows, Conv2d.forward)
+
+# %% [markdown]
+# So the gradients are those of a dense layer too. If $E$ is the output's error, with a row per
+# window, the filters' gradient is $E^\top X$ and the windows' error is $E W$. The one new step is
+# the last: each row's error has to be added back to the pixels that the row was copied from.
+# `cells` hands over the top left cell of every window, then the next cell, and so on. These are
+# views of `padded_error`, so adding to them adds to it.
+
+# %%
+lesson.source(Conv2d.find_gradients, cells, Conv2d.backward)
+
+# %% [markdown]
+# Give this layer our kernel. It must agree with the loops, forwards and backwards.
 
 # %% tags=["nbval-check-output"]
 conv = Conv2d(inputs=1, outputs=1, kernel=3, random=np.random.default_rng(0))
@@ -221,6 +248,9 @@ print("kernel's gradient:", conv.weights.gradient.ravel())
 assert np.array_equal(output, as_batch(convolve(image, kernel)))
 assert np.array_equal(conv.weights.gradient, as_batch(kernel_gradient))
 assert np.array_equal(conv.backward(as_batch(error)), as_batch(image_error))
+
+# %% [markdown]
+# The arithmetic is the same, but NumPy now does it in compiled code. Time the two ways:
 
 # %%
 from timeit import timeit
@@ -258,6 +288,11 @@ def pool_both_ways(image, size, stride, error):
     return output, image_error
 
 
+# %% [markdown]
+# `argmax` counts along the flattened window, and `unravel_index` turns that count back into a row
+# and a column. Try it with 3 × 3 windows and a stride of 2, so that they overlap.
+
+# %%
 values = np.array(
     [[1.0, 3, 2, 0, 1], [4, 2, 9, 1, 0], [0, 1, 2, 3, 1], [7, 0, 1, 2, 8], [2, 1, 0, 5, 3]]
 )
@@ -307,23 +342,29 @@ stages = {
 }
 lesson.show(plots.flow(stages))
 
+# %% [markdown]
+# In the code, `layer_sizes` is the table of these sizes, and `width` scales the number of channels
+# and of hidden neurons. `Flatten` lays the last maps out as one row for the dense layers.
+
 # %%
 from helpers.alexnet import numpy_alexnet
 
 lesson.source(numpy_alexnet)
 
+# %% [markdown]
+# Send one digit through, and count. The first convolution has 32 filters of 3 × 3 × 1 weights and a
+# bias each, which makes 320, however large the image is.
+
 # %% tags=["nbval-check-output"]
 from helpers.datasets.preparation import grey_channel
 
-network, flowing = numpy_alexnet(np.random.default_rng(seed)), grey_channel(train.images[:1])
-for layer in network.layers:
-    flowing = layer.forward(flowing)
-    count = sum(parameter.value.size for parameter in layer.parameters)
-    if type(layer).__name__ != "ReLU":
-        print(
-            f"{type(layer).__name__:<8} -> {flowing.shape[1:]!s:<13} {count:>9,} weights and biases"
-        )
-print(f"{sum(parameter.value.size for parameter in network.parameters):>35,} in all")
+untrained, flowing = numpy_alexnet(np.random.default_rng(seed)), grey_channel(train.images[:1])
+for layer in untrained.layers:
+    flowing, kind = layer.forward(flowing), type(layer).__name__
+    size = sum(parameter.value.size for parameter in layer.parameters)
+    if kind != "ReLU":
+        print(f"{kind:<8} -> {flowing.shape[1:]!s:<13} {size:>9,} weights and biases")
+print(f"{sum(parameter.value.size for parameter in untrained.parameters):>35,} in all")
 
 # %% [markdown]
 # Before training, check the gradients of the whole assembly by nudging, as in notebook 02. A narrow
@@ -339,10 +380,9 @@ def check_gradients(network):
     return gradient_errors(network.in_float64(), cross_entropy, inputs, np.array([3, 7]), samples=8)
 
 
-errors = check_gradients(numpy_alexnet(np.random.default_rng(0), width=0.125))
-print(
-    f"{sum(error < 1e-5 for error in errors)} of {len(errors)} arrays of weights and biases agree with nudging"
-)
+gaps = check_gradients(numpy_alexnet(np.random.default_rng(0), width=0.125))
+agreeing = sum(gap < 1e-5 for gap in gaps)
+print(f"{agreeing} of {len(gaps)} arrays of weights and biases agree with nudging")
 
 # %% [markdown]
 # The loss, the optimiser and the loop are those of notebook 02, unchanged. We have time to show the
@@ -364,9 +404,10 @@ lesson.report(training_seconds=round(time.perf_counter() - start))
 lesson.report(test_accuracy=accuracy(network, test.take(slice(test_count)), grey_channel))
 
 # %% [markdown]
-# Here are ten of the first layer's feature maps for the digit from before. Several pick out edges
-# in one direction, as ours did. Even random kernels do some of that, which is why the network in
-# the clinic below can get by with a broken first layer.
+# Here are ten of the first layer's feature maps for the digit from before, red above 0 and blue
+# below. Several pick out edges in one direction, as ours did. Even random kernels do some of that,
+# which is why a network in the clinic below can get by when its first layers learn from wrong
+# gradients.
 
 # %%
 first_maps = network.layers[0].forward(grey_channel(train.images[:1]))[0].transpose(2, 0, 1)
@@ -375,7 +416,8 @@ lesson.show(plots.image_grid(first_maps[:10], signed=True))
 # %% [markdown]
 # ## Bug clinic: three slips from a port to C
 #
-# These come from a real port of this network to plain C, where every buffer is managed by hand.
+# These come from a real port of this network to plain C. There every array lives in a *buffer*, a
+# run of memory that the programmer sets aside by hand.
 #
 # 1. Max-pool's backward pass sends the error to the window's **first cell**, not to its maximum.
 # 2. The third convolution writes its input's error into the **wrong buffer**, the one before the
@@ -402,6 +444,11 @@ class BypassedPool(MaxPool):
         return buffer.reshape(self.inputs.shape)
 
 
+# %% [markdown]
+# The third bug needs no new class, only one layer too many. This builds a narrow AlexNet with any
+# one of the three.
+
+
 # %%
 def narrow_alexnet(bug, width=0.25):
     layers = numpy_alexnet(np.random.default_rng(seed), width).layers
@@ -416,13 +463,18 @@ def narrow_alexnet(bug, width=0.25):
     return Sequential(layers)
 
 
+# %% [markdown]
+# Train each one briefly. Then run the gradient check on each layer's weights, and find the lowest
+# logit that the network gives to a hundred digits.
+
+# %%
 rows, short = [], train.take(slice(lesson.pick(64, 4800)))
 for bug in ("none", "first cell", "wrong buffer", "ReLU on the logits"):
     model = narrow_alexnet(bug)
     row = fit_by_hand(model, short, few, recipe, np.random.default_rng(seed))[-1]
     lowest = float(model.forward(grey_channel(few.images[:100])).min())
-    weight_errors = check_gradients(narrow_alexnet(bug, width=0.125))[::2]
-    wrong = [str(number) for number, error in enumerate(weight_errors, start=1) if error > 1e-4]
+    weight_gaps = check_gradients(narrow_alexnet(bug, width=0.125))[::2]  # skip the biases
+    wrong = [str(number) for number, gap in enumerate(weight_gaps, start=1) if gap > 1e-4]
     rows.append([bug, ", ".join(wrong) or "none", lowest, row["accuracy"]])
 lesson.table(
     ["bug", "layers that fail the gradient check", "lowest logit", "validation accuracy"], rows
@@ -443,7 +495,8 @@ lesson.table(
 #
 # ## Exercises
 #
-# **1.** Return the side of the output of a convolution or a pool.
+# **1.** Return the side of the output of a convolution or a pool. `side` and `kernel` are the
+# widths of the input and of the window, and `padding` is added at both ends.
 
 
 # %%

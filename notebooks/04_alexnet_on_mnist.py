@@ -89,6 +89,10 @@ record = {
 }
 lesson.show(plots.flow(record))
 
+# %% [markdown]
+# Read the boxes from right to left and multiply, and you have the chain rule. Autograd must give
+# the same.
+
 # %% tags=["nbval-check-output"]
 w, x = torch.tensor([0.5, -1.0], requires_grad=True), torch.tensor([2.0, 3.0])
 a = torch.sigmoid(w @ x)
@@ -103,8 +107,10 @@ torch.testing.assert_close(w.grad, by_hand)
 # %% [markdown]
 # ## The same AlexNet
 #
-# PyTorch's layers have a `forward` and nothing else to write. This builds the network from the same
-# table as notebook 03; leave the two options aside for now.
+# PyTorch's layers have a `forward` and nothing else to write. Its `Linear` is our `Dense`, and
+# `inplace` lets a ReLU overwrite its input to save memory. This builds the network from the same
+# table as notebook 03; leave `batch_norm` and `dropout` aside for now. `torch.no_grad` turns the
+# recording off while the weights are copied.
 
 # %%
 from helpers.alexnet import copy_weights, numpy_alexnet, to_torch_layout, torch_alexnet
@@ -131,15 +137,16 @@ functional.cross_entropy(their_logits, torch.from_numpy(labels).long()).backward
 torch.testing.assert_close(to_torch_layout(our_logits), their_logits, atol=1e-10, rtol=0)
 for mine, other in zip(ours.parameters, theirs.parameters(), strict=True):
     torch.testing.assert_close(to_torch_layout(mine.gradient), other.grad, atol=1e-10, rtol=0)
-print(
-    f"The logits and all {sum(p.numel() for p in theirs.parameters()):,} gradients agree to 1e-10."
-)
+total = sum(parameter.numel() for parameter in theirs.parameters())
+print(f"The logits and all {total:,} gradients agree to 1e-10.")
 
 # %% [markdown]
 # ## A training loop in ten lines
 #
-# Every PyTorch program has this loop somewhere. The one surprise is `zero_grad`: `backward` *adds*
-# to each `.grad`, so the last step's gradient has to be cleared first.
+# Every PyTorch program has this loop somewhere: take a shuffled batch, find its loss, go backwards,
+# and let the optimiser `step` the weights. The one surprise is `zero_grad`: `backward` *adds* to
+# each `.grad`, so the last step's gradient has to be cleared first. `as_input` turns bytes into
+# floats from 0 to 1, and `rate` is for a schedule, further down.
 
 # %%
 from helpers.training.classification import ClassificationTask, accuracy_of, as_input, logits_of
@@ -162,8 +169,7 @@ def short_run(model, optimiser, rate=None):
 
 # %% [markdown]
 # To try ideas quickly, we use a network a quarter as wide, and two epochs of a few thousand digits.
-# We start with what we have: SGD with momentum. The result is the share of validation digits that
-# it gets wrong.
+# The result is the share of validation digits that it gets wrong.
 
 # %%
 wrong = {}
@@ -177,6 +183,10 @@ def experiment(name, optimiser, lr, rate=None, **options):
     print(f"{name}: {wrong[name]:.1f}% wrong{lesson.mark}")
 
 
+# %% [markdown]
+# We start with what we have: SGD with momentum.
+
+# %%
 experiment("SGD with momentum", torch.optim.SGD, lr=0.02)
 
 # %% [markdown]
@@ -184,17 +194,28 @@ experiment("SGD with momentum", torch.optim.SGD, lr=0.02)
 #
 # That is no better than guessing, though the same network learned well in notebook 03. The reason
 # is the starting weights. PyTorch's are smaller than those of He's rule, so the signal shrinks at
-# each of the eight layers, and little is left to learn from. *Batch normalisation* makes that moot.
+# each of the eight layers, and little is left to learn from. *Batch normalisation* cures that.
 # After each convolution, it rescales each channel by the mean $\mu$ and variance $\sigma^2$ that it
 # has over the batch and all positions:
 #
 # $$\hat x = \frac{x - \mu}{\sqrt{\sigma^2 + \varepsilon}}$$
 #
 # The tiny $\varepsilon$ avoids dividing by 0. Usually a learned scale and shift follow; we leave
-# them out, so that our parameters stay as they were. After training, the layer switches to averages
-# that it kept along the way, so that one image's result does not depend on its batch.
-# `model.train()` and `model.eval()` choose between the two. The plot follows the signal through the
-# seven ReLUs; the last two come after dense layers, which have no batch norm.
+# them out (`affine=False`), so that our parameters stay as they were. Here it is on three numbers:
+
+# %% tags=["nbval-check-output"]
+values = torch.tensor([[1.0], [2.0], [6.0]])  # a batch of three, with one channel
+by_hand = (values - 3) / (14 / 3 + 1e-5) ** 0.5  # the mean is 3, and the variance (4 + 1 + 9) / 3
+print(by_hand.flatten())
+torch.testing.assert_close(torch.nn.BatchNorm1d(1, affine=False)(values), by_hand)
+
+# %% [markdown]
+# After training, the layer switches to averages that it kept along the way, so that one image's
+# result does not depend on its batch. `model.train()` and `model.eval()` choose between the two.
+#
+# The plot follows the signal through the seven ReLUs; the last two come after dense layers, which
+# have no batch norm. The *spread* is how much a value differs from digit to digit: its standard
+# deviation, averaged over the layer.
 
 # %%
 lines = {}
@@ -210,11 +231,9 @@ lesson.show(
     plots.curves(lines, "layer", "spread from digit to digit", "Before training", log_y=True)
 )
 
-# %% tags=["nbval-check-output"]
-values = torch.tensor([[1.0], [2.0], [6.0]])  # a batch of three, with one channel
-by_hand = (values - 3) / (14 / 3 + 1e-5) ** 0.5  # the mean is 3, and the variance (4 + 1 + 9) / 3
-print(by_hand.flatten())
-torch.testing.assert_close(torch.nn.BatchNorm1d(1, affine=False)(values), by_hand)
+# %% [markdown]
+# Without batch norm, the last layers see almost the same numbers whatever the digit. With it, the
+# differences last through all five convolutions. Now train again.
 
 # %%
 experiment("+ batch norm", torch.optim.SGD, lr=0.02, batch_norm=True)
@@ -222,8 +241,8 @@ experiment("+ batch norm", torch.optim.SGD, lr=0.02, batch_norm=True)
 # %% [markdown]
 # ### Dropout
 #
-# In training, *dropout* zeroes each value with probability $p$, and divides the survivors by $1 -
-# p$ so that the average stays the same. No neuron can rely on any one other, which makes memorising
+# In training, *dropout* zeroes each value with probability $p$, and divides the survivors by $1-p$
+# so that the average stays the same. No neuron can rely on any one other, which makes memorising
 # harder. After `model.eval()` it does nothing. It is a cure for long training on little data, so
 # any change that it makes in a run this short is mostly luck.
 
@@ -242,15 +261,20 @@ experiment("+ dropout", torch.optim.SGD, lr=0.02, batch_norm=True, dropout=0.2)
 # ### AdamW
 #
 # SGD moves a weight in proportion to its gradient, and gradients differ hugely from layer to layer,
-# so no one learning rate suits them all. *Adam* keeps running averages of each weight's gradient,
-# $m$, and of its square, $v$, and divides one by the root of the other. Every weight then moves by
-# up to about $\eta$ a step, whatever the scale of its gradient. The *W* is for *weight decay*, a
-# gentle pull $\lambda$ towards 0:
+# so no one learning rate suits them all. *Adam* keeps two running averages for each weight: $m$ of
+# its gradient $g$, and $v$ of the gradient's square. By default they are
+#
+# $$m \leftarrow 0.9\,m + 0.1\,g \qquad v \leftarrow 0.999\,v + 0.001\,g^2$$
+#
+# It divides one by the root of the other. Every weight then moves by up to about the learning rate
+# $\eta$ a step, whatever the scale of its gradient. The *W* is for *weight decay*, a gentle pull
+# $\lambda$ towards 0:
 #
 # $$w \leftarrow w - \eta \left( \frac{m}{\sqrt v + \varepsilon} + \lambda w \right)$$
 #
-# Adam corrects both averages for having started at 0. So on the first step $m$ is the gradient and
-# $v$ is its square, so the fraction is just the gradient's sign:
+# Both averages start at 0, so they are too small at first, and Adam scales them up to make up for
+# it. On the first step that makes $m = g$ and $v = g^2$, and the fraction is just the gradient's
+# sign:
 
 # %% tags=["nbval-check-output"]
 weights = torch.ones(3, requires_grad=True)
@@ -260,7 +284,17 @@ torch.optim.AdamW([weights], lr=0.1, weight_decay=0.01).step()
 print(weights.detach())
 torch.testing.assert_close(weights.detach(), by_hand)
 
+# %% [markdown]
+# Here is that first step for gradients of many sizes, beside SGD's at the same learning rate.
+
 # %%
+powers, first_steps = range(-4, 3), {}
+for method in (torch.optim.SGD, torch.optim.AdamW):
+    zeros = torch.zeros(len(powers), requires_grad=True)
+    zeros.grad = torch.tensor([10.0**power for power in powers])
+    method([zeros], lr=0.1).step()
+    first_steps[method.__name__] = powers, zeros.detach().abs().tolist()
+lesson.show(plots.curves(first_steps, "gradient, as a power of 10", "size of the step", log_y=True))
 experiment("+ AdamW", torch.optim.AdamW, lr=3e-3, batch_norm=True, dropout=0.2)
 
 # %% [markdown]
@@ -268,19 +302,19 @@ experiment("+ AdamW", torch.optim.AdamW, lr=3e-3, batch_norm=True, dropout=0.2)
 #
 # Large steps make quick progress, but keep the weights jittering around a good place. So lower the
 # rate to 0 by the end. And raise it gently at the start, a *warm-up*, while Adam's averages rest on
-# only a few batches.
+# only a few batches. `WARM_UP` is the share of the steps that this takes, a tenth.
 
 # %%
 from helpers.training.loop import Schedule, Trainer
 
 rate = Schedule(epochs=2, batch_size=64, lr=3e-3).learning_rate
 lesson.source(Schedule.learning_rate)
-lesson.show(
-    plots.curves(
-        {"rate": (range(200), [rate(step, 200) for step in range(200)])}, "step", "learning rate"
-    )
-)
+rates = [rate(step, 200) for step in range(200)]
+lesson.show(plots.curves({"rate": (range(200), rates)}, "step", "learning rate"))
 experiment("+ a schedule", torch.optim.AdamW, lr=3e-3, rate=rate, batch_norm=True, dropout=0.2)
+
+# %% [markdown]
+# Here are the five runs together. Each keeps the changes above it.
 
 # %%
 lesson.show(plots.rankings(list(wrong), {"validation digits wrong (%)": list(wrong.values())}))
@@ -292,10 +326,9 @@ lesson.show(plots.rankings(list(wrong), {"validation digits wrong (%)": list(wro
 #
 # ## The shared loop takes over
 #
-# From here on, the course uses one loop for every model. It is the ten lines above with AdamW and
-# this schedule built in. (Its `pace` lowers the rate for a dense layer with more than 1,024 inputs,
-# whose outputs would otherwise jump too far.) A *task* tells it how to get the loss for a batch.
-# Ours adds three things:
+# From here on, the course uses one loop for every model, which `lesson.fit` runs. It is the ten
+# lines above with AdamW and this schedule built in. A *task* tells it how to get the loss for a
+# batch. Ours adds three things:
 #
 # - `distort` turns, stretches and shifts each digit a little, as an augmentation.
 # - *Label smoothing* asks for a probability of about 0.9 instead of 1, so the logits need not grow
@@ -304,7 +337,17 @@ lesson.show(plots.rankings(list(wrong), {"validation digits wrong (%)": list(wro
 #   doubles the speed.
 
 # %%
-lesson.source(ClassificationTask.losses, Trainer.train_step)
+lesson.source(ClassificationTask.losses)
+
+# %% [markdown]
+# The loop's step adds up the task's losses, and then makes our three calls: `zero_grad`, `backward`
+# and `step`. Two details are new. `pace` lowers the rate for a dense layer with more than 1,024
+# inputs, whose outputs would otherwise jump too far. `scaler` matters only on a GPU that computes
+# in `float16`, where tiny gradients would round to 0: it multiplies the loss by a large number, and
+# divides the gradients by it again. Elsewhere it just passes the calls on.
+
+# %%
+lesson.source(Trainer.train_step)
 
 # %% [markdown]
 # For the real run, at full width, we start from notebook 03's He weights. As notebook 03 showed,
@@ -344,9 +387,8 @@ signal, maps = as_input(val.images[val.labels == 3][:1], model), {}
 for layer in model.eval():
     signal = layer(signal).detach()
     if isinstance(layer, torch.nn.ReLU) and signal.ndim == 4:
-        maps[f"conv {len(maps) + 1}\n{signal.shape[2]} × {signal.shape[3]}"] = (
-            signal[0, :10].cpu().numpy()
-        )
+        side = signal.shape[-1]
+        maps[f"conv {len(maps) + 1}\n{side} × {side}"] = signal[0, :10].cpu().numpy()
 lesson.show(plots.image_rows(maps))
 
 # %% [markdown]
@@ -366,13 +408,14 @@ lesson.show(plots.image_grid(val.images[worst], titles))
 # memory, with a tight budget and no way to ask for more. Everything had to be counted in advance,
 # in four blocks:
 #
-# $$\text{bytes} = \text{bytes per value} \times (\underbrace{P}_\text{weights} + \underbrace{P}_\text{gradients} +
+# $$\text{bytes} = \text{bytes per value} \times
+# (\underbrace{P}_\text{weights} + \underbrace{P}_\text{gradients} +
 # \underbrace{N A}_\text{activations} + \underbrace{N A}_\text{errors})$$
 #
 # $P$ is the number of single weights and biases, and $N$ the batch size. $A$ counts the
-# *activations*, the outputs of all the layers for one image, which the backward pass needs. (The
-# image itself is kept too, but has no error.) Here is the ledger in kilobytes, for one image in
-# 64-bit floats:
+# *activations*, the outputs of all the layers for one image, which the backward pass needs. The
+# formula leaves out the image itself, which is kept too but has no error. The ledger gives it a
+# row. Here it is in kilobytes, for one image in 64-bit floats:
 
 # %%
 from helpers.alexnet import memory_ledger
@@ -380,6 +423,12 @@ from helpers.alexnet import memory_ledger
 ledger = memory_ledger(batch_size=1, bytes_per_value=8)
 rows = [[name, *(f"{size / 1000:,.1f}" for size in entry)] for name, entry in ledger.items()]
 lesson.table(["kB", "weights", "gradients", "activations", "errors"], rows)
+
+# %% [markdown]
+# No network was built for that. Each row comes from the table of layers alone:
+
+# %%
+lesson.source(memory_ledger)
 
 # %% [markdown]
 # The weights are mostly in the first dense layer, while nearly all the activations belong to the
@@ -414,9 +463,8 @@ for block, size in real.items():
 
 # %%
 def against_budget(budget_mb, batch_size, precision):
-    entries = memory_ledger(
-        batch_size, {"float64": 8, "float32": 4, "bfloat16": 2}[precision]
-    ).values()
+    bytes_per_value = {"float64": 8, "float32": 4, "bfloat16": 2}[precision]
+    entries = memory_ledger(batch_size, bytes_per_value).values()
     blocks = {block: sum(getattr(entry, block) for entry in entries) / 1e6 for block in real}
     return plots.budget_bar(blocks, budget_mb, "MB")
 
@@ -451,6 +499,19 @@ def lay_out(arrays, room):
 def overlaps(views):
     return sum(np.shares_memory(first, second) for first, second in combinations(views, 2))
 
+
+# %% [markdown]
+# Here are three arrays, a, b and c, of 4, 3 and 2 values. Give a room for only 2, and b is written
+# over its end. Nothing complains, but a now reads back two of b's values.
+
+# %%
+strips = {
+    "room for 4, 3 and 2": ["a0", "a1", "a2", "a3", "b0", "b1", "b2", "c0", "c1"],
+    "room for 2, 3 and 2": ["a0", "a1", "b0", "b1", "b2", "c0", "c1"],
+}
+lesson.show(plots.memory_strips(strips))
+small = [np.array([10, 11, 12, 13]), np.array([20, 21, 22]), np.array([30, 31])]
+print("a was", small[0], "and reads back as", lay_out(small, room=[2, 3, 2])[0].astype(int))
 
 # %% [markdown]
 # **Biases sized by the wrong layers.** The port gave its three dense layers room for 128, 256 and
@@ -497,16 +558,13 @@ for name, room in {"right": [2304, 1024, 512], "bug": [1024, 512, 10]}.items():
     ours.backward(error)
     gradients[name] = [layer.weights.gradient.copy() for layer in dense]
     pairs = zip(gradients[name], gradients["right"], strict=True)
-    rows.append(
-        [
-            name,
-            overlaps(views),
-            *(f"{np.linalg.norm(a - b) / np.linalg.norm(b):.0%}" for a, b in pairs),
-        ]
-    )
+    gaps = [np.linalg.norm(found - right) / np.linalg.norm(right) for found, right in pairs]
+    rows.append([name, overlaps(views), *(f"{gap:.0%}" for gap in gaps)])
 lesson.table(["", "overlapping pairs", "gradient off by: dense 1", "dense 2", "dense 3"], rows)
 
 # %% [markdown]
+# The last layer escapes, because its copy is written last and nothing lands on top of it.
+#
 # **The check that catches both:** no two arrays may share memory. Better still, never type a size.
 # Work each one out from the table of layers, as `memory_ledger` does, and compare it with the real
 # array, as we did above.
@@ -514,7 +572,8 @@ lesson.table(["", "overlapping pairs", "gradient off by: dense 1", "dense 2", "d
 # ## Exercises
 #
 # **1.** Write batch norm for a NumPy array (examples, channels), without $\varepsilon$ and without
-# the learned scale and shift.
+# the learned scale and shift. The variance is the mean of the squared distances from the mean, as
+# in our example.
 
 
 # %%
@@ -552,7 +611,8 @@ lesson.check(apply_dropout)
 # </details>
 #
 # **3.** Using the ledger's formula, return the largest batch that fits in a budget of bytes, or 0
-# if none does. `parameters` is $P$.
+# if none does. `parameters` is $P$, and `activations_per_image` is $A$. A batch that fills the
+# budget exactly still fits.
 
 
 # %%

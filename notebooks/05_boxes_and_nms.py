@@ -13,8 +13,10 @@
 # %% [markdown]
 # # 05 · Boxes, IoU and non-maximum suppression
 #
-# A detector does not propose one box per object. It proposes boxes everywhere, and several of
-# them land on the same thing. **When are two boxes the same object, and which one should stay?**
+# The classifier of notebook 04 names one centred object. A *detector* must find several, and put a
+# box around each. But it does not propose one box per object. It proposes boxes everywhere, and
+# several of them land on the same thing. **When are two boxes the same object, and which one should
+# stay?**
 #
 # You will write down a box, measure how much two boxes overlap, and use that measure to clean up
 # a real detector's output. The notebook runs in about ten seconds on two CPU cores.
@@ -78,8 +80,8 @@ lesson.show(plots.conventions(box, size=112))
 
 # %% [markdown]
 # This course keeps every box as **xyxy** in pixels, and puts any other form in the variable's name.
-# The coordinates measure the lines *between* pixels, like a ruler: the first pixel runs from 0 to
-# 1. So a width is a plain difference, with no "+ 1":
+# The coordinates measure the lines *between* pixels, like a ruler, so the first pixel runs from 0
+# to 1 and a width is a plain difference, with no "+ 1":
 #
 # $$c_x = \frac{x_1 + x_2}{2} \qquad c_y = \frac{y_1 + y_2}{2} \qquad w = x_2 - x_1 \qquad
 # h = y_2 - y_1$$
@@ -104,8 +106,9 @@ lesson.source(to_cxcywh)
 # ## Intersection over union
 #
 # How alike are two boxes? The distance between their centres will not do: ten pixels is nothing to
-# a bus and everything to a bird. We want a measure that ignores scale, so we divide the area that
-# the boxes share by the area that they cover together:
+# a bus and everything to a bird. We want a measure that ignores scale. So we divide the area that
+# the boxes share, their *intersection* $A \cap B$, by the area that they cover together, their
+# *union* $A \cup B$:
 #
 # $$\text{IoU}(A, B) = \frac{|A \cap B|}{|A \cup B|} = \frac{|A \cap B|}{|A| + |B| - |A \cap B|}$$
 #
@@ -145,6 +148,10 @@ print(f"by hand: {shared} / {union} = {shared / union:.4f}")
 print(f"iou:     {iou(first, second):.4f}")
 assert abs(iou(first, second) - shared / union) < 1e-6
 
+# %% [markdown]
+# The real functions take the same steps, for both axes at once. `clamp(min=0)` is PyTorch's `max(0,
+# ...)`, and `EPSILON` is a tiny number that avoids dividing by 0.
+
 # %%
 lesson.source(area, intersection, iou)
 
@@ -171,9 +178,13 @@ raw = candidates(detector, val.images)  # the network runs once; all below reuse
 print(f"{len(raw):,} boxes proposed for {len(val.truth):,} objects in {len(val)} scenes")
 
 # %% [markdown]
-# Every box has a *score* from 0 to 1. A *confidence threshold* throws out the low scores, and with
-# them nearly all the boxes on empty background. What is left sits on objects, but often more than
-# once. We pick the scene with the most boxes left over, to make life hard.
+# `raw` is a `Detections`: a table with a row per box, which holds its corners, its image, its class
+# and its *score*. The score runs from 0 to 1, and says how sure the detector is. `val.truth` is the
+# same kind of table for the real objects.
+#
+# A *confidence threshold* throws out the low scores, and with them nearly all the boxes on empty
+# background. What is left sits on objects, but often more than once. We pick the scene with the
+# most boxes left over, to make life hard. A box's colour shows its class.
 
 # %%
 likely = raw[raw.scores >= 0.1]
@@ -196,8 +207,9 @@ lesson.show(plots.side_by_side(image, panels))
 # 2. Throw away every other box whose IoU with it is above a threshold: those are its repeats.
 # 3. Do the same with the boxes that are left, until there are none.
 #
-# Here are four boxes of one class, rows 0 to 3. The first three form a chain, each overlapping the
-# next. Kept boxes get letters: A, B and C are rows 0, 2 and 3, and the dashed box is row 1.
+# Here are four boxes of one class, rows 0 to 3, with a threshold of 0.5. The first three form a
+# chain, each overlapping the next. Kept boxes get letters: A, B and C are rows 0, 2 and 3, and the
+# dashed box is row 1.
 
 # %%
 from helpers.boxes import Detections, find_suppressors, nms
@@ -208,6 +220,10 @@ toy = Detections(
 )
 blank = torch.full((3, 112, 112), 0.95)
 lesson.show(plots.suppression(blank, toy, find_suppressors(toy, 0.5), ["object"]))
+
+# %% [markdown]
+# Now the three steps as a loop. The real `find_suppressors` gives its answer as a list: for each
+# row, the row that suppressed it, or its own number if it was kept.
 
 # %% tags=["nbval-check-output"]
 waiting, kept = [0, 1, 2, 3], []  # the rows, best score first
@@ -226,10 +242,22 @@ assert nms(toy, 0.5).boxes.equal(toy.boxes[kept])
 # turn came, and **a suppressed box suppresses nothing**.
 #
 # The real function adds one rule: boxes compete only within a *group*, meaning one class in one
-# image. A rider and their bicycle overlap a great deal, and both should stay. As groups never
-# affect each other, one round of the loop can serve them all. `searchsorted` finds where each box's
-# group begins in the sorted queue, which is where that group's best box stands. `strips` only saves
-# rounds: it cuts a group further wherever its boxes lie too far apart to compete.
+# image. A rider and their bicycle overlap a great deal, and both should stay.
+#
+# As groups never affect each other, one round of the loop can serve them all. The waiting boxes are
+# sorted by group, and best first within each. `searchsorted` then finds the place where each box's
+# group begins, which is where its best rival stands. Here are six boxes in three groups:
+
+# %%
+queue = torch.tensor([0, 0, 0, 1, 2, 2])
+heads = torch.searchsorted(queue, queue)
+lists = {"each waiting box's group": queue, "the place of that group's best box": heads}
+cells = {name: [str(number) for number in row.tolist()] for name, row in lists.items()}
+lesson.show(plots.memory_strips(cells))
+
+# %% [markdown]
+# The rest is our loop. `strips` only saves rounds, and you can read past it: it cuts a group
+# further wherever its boxes lie too far apart to compete.
 
 # %%
 lesson.source(find_suppressors, nms)
@@ -273,9 +301,10 @@ lesson.explore(
 )
 
 # %% [markdown]
-# One scene is an anecdote, so now count over all of them. Call a box a *hit* if it is the first to
-# reach an IoU of 0.5 with an object of its class. Every other box is a *false alarm*, and an object
-# without a hit is *missed*. (Notebook 07 opens up `match`, which does this bookkeeping.)
+# One scene is an anecdote, so now count over all of them. Go through the boxes that score 0.1 or
+# more and survive NMS, best first. Call a box a *hit* if it is the first to reach an IoU of 0.5
+# with an object of its class. Every other box is a *false alarm*, and an object without a hit is
+# *missed*. (Notebook 07 opens up `match`, which does this bookkeeping.)
 
 # %%
 from helpers.metrics.voc import match
@@ -298,7 +327,7 @@ lesson.report(false_alarms_with_nms=mistakes(ours)["false alarms"])
 # No threshold removes both kinds of mistake. A low one deletes real neighbours and a high one lets
 # repeats through. This course uses 0.45, where the misses have nearly stopped falling: a false
 # alarm with a low score can still be filtered out, but a deleted object is gone. The misses that
-# remain at 1 never had a good box.
+# remain at 1 are not NMS's doing: those objects had no good box that scored 0.1 or more.
 #
 # Some false alarms are left even at 0. NMS cannot remove a box that has no better rival in its
 # group, such as a second box on the same object that names the wrong class.
@@ -357,7 +386,8 @@ lesson.check(from_yolo_row)
 #
 # $$\text{GIoU} = \text{IoU} - \frac{|H| - |A \cup B|}{|H|}$$
 #
-# Compute it for two lists `[x1, y1, x2, y2]`.
+# The fraction is the share of the hull that neither box covers, and it grows as they move apart.
+# Compute GIoU for two lists `[x1, y1, x2, y2]`, which may overlap or lie apart in any direction.
 
 
 # %%
@@ -382,8 +412,9 @@ lesson.check(generalised_iou)
 # </details>
 #
 # **3.** *Soft-NMS* is kinder to real neighbours. It deletes nothing: once the best box is kept, it
-# multiplies every other score by $e^{-\text{IoU}^2 / \sigma}$. Given the other boxes' scores and
-# their IoUs with the best box, as lists, return the new scores.
+# multiplies every other score by $e^{-\text{IoU}^2 / \sigma}$. Here $\sigma$ is just a positive
+# number: the smaller it is, the harsher the cut. Given the other boxes' scores and their IoUs with
+# the best box, as lists, return the new scores.
 
 
 # %%
