@@ -80,7 +80,7 @@ _ = torch.set_grad_enabled(False)  # nothing here is trained
 # | one grid serves all sizes | three grids, and a *neck* that mixes them | v3 |
 # | every channel goes through every layer | half of them take a short cut | v4, v5 (2020) |
 # | training images are too alike | *mosaics* of several images | v4, v5 |
-# | box shapes must be guessed in advance, as v2 to v7 did | distances from a point to the four sides | v8 (2023) |
+# | v2 to v7 need box shapes guessed in advance | distances from a point to four sides | v8 (2023) |
 # | one predictor per object learns slowly | ten points learn each object | v8 |
 # | a cell sees only its surroundings | attention on the coarsest map | v10, YOLO11 (2024) |
 #
@@ -89,7 +89,9 @@ _ = torch.set_grad_enabled(False)  # nothing here is trained
 #
 # ## Conv
 #
-# Nearly everything is made of one unit: a convolution, batch norm and an activation.
+# Nearly everything is made of one block, *Conv*: a convolution, batch norm and an activation. Its
+# convolution has two options that are new to us. A *dilation* spreads a kernel's weights, or
+# *taps*, apart. `groups` splits the channels into sets that do not see each other.
 
 # %%
 from helpers.yolo11.blocks import C3K, C3K2, SPPF, Bottleneck, Conv, same_padding
@@ -98,16 +100,19 @@ lesson.show(plots.block("Conv"))
 lesson.source(same_padding, Conv)
 
 # %% [markdown]
-# The padding keeps the map's size, so only a stride changes it. A *dilation* spreads a kernel's
-# weights, or *taps*, apart, and `groups` splits the channels into sets that do not see each other.
+# The padding keeps the map's size, so only a stride changes it.
 #
 # The activation is $\text{SiLU}(x) = x \cdot \text{sigmoid}(x)$. It is a ReLU without the corner,
-# and a unit that is a little below zero still gets a gradient.
+# and an input that is a little below zero still gets a gradient.
 
 # %%
 x = torch.linspace(-5, 3, 100)
 torch.testing.assert_close(x * x.sigmoid(), Conv(1, 1).activation(x))
 lesson.show(plots.curves({"SiLU": (x, x * x.sigmoid()), "ReLU": (x, x.relu())}, "x", "output"))
+
+# %% [markdown]
+# What do the options cost? A plain 3 × 3 from 64 channels to 64 has 64 × 64 × 9 weights. Its batch
+# norm adds a learned scale and shift for each channel, which makes 36,992.
 
 # %% tags=["nbval-check-output"]
 from helpers.profiling import count_parameters
@@ -131,16 +136,18 @@ describe("3 x 3, depthwise", Conv(64, 64, 3, groups=64), 64)
 #
 # ## Bottleneck
 #
-# A bottleneck does not replace its input. It *adds* a correction, $y = x + f(x)$, and it computes
-# that through fewer channels.
+# Deep stacks train badly, because each layer must pass on all that the later ones need. A
+# *bottleneck* does not replace its input. It *adds* a correction, $y = x + f(x)$, and it usually
+# computes that through fewer channels. In the diagrams, C is the input's number of channels.
 
 # %%
 lesson.show(plots.block("Bottleneck"))
 lesson.source(Bottleneck)
 
 # %% [markdown]
-# Why add? Send a map through twelve untrained units, and measure how much of the input is still in
-# the output, as a correlation. What gets through forwards also gets through backwards, as gradient.
+# Why add? The derivative is $1 + f'(x)$, so the gradient has a way back that no weight can block.
+# We can see the same path forwards. Send a map through twelve untrained bottlenecks, with the sum
+# and without it, and measure its *correlation* with the input: 1 for a copy, and 0 for no likeness.
 
 # %%
 start, lines = torch.randn(8, 16, 12, 12), {}
@@ -150,25 +157,32 @@ for name in ("added", "replaced"):
         features = unit(features) if name == "added" else unit.widen(unit.narrow(features))
         kept.append(torch.corrcoef(torch.stack([start.flatten(), features.flatten()]))[0, 1])
     lines[name] = range(1, 13), kept
-lesson.show(plots.curves(lines, "units passed", "correlation with the input"))
+lesson.show(plots.curves(lines, "bottlenecks passed", "correlation with the input"))
 
 # %% [markdown]
+# Without the sum, the likeness is gone after one block. With it, it fades slowly.
+#
 # ## C3K and C3K2
 #
-# Both save work in the same way: only a part of the channels goes through the costly 3 × 3s. To
-# *join* maps is to stack their channels. Unlike a sum, that keeps both, and a 1 × 1 then chooses.
+# A 3 × 3 on half of the channels has a quarter of the weights. So these two blocks send only a part
+# of the channels through their bottlenecks, and then *join* the parts: they stack their channels,
+# with `torch.cat`. Unlike a sum, that keeps both, and a 1 × 1 then chooses.
 
 # %%
 lesson.show(plots.block("C3K"))
 lesson.source(C3K)
 
 # %% [markdown]
-# C3K2, the successor of YOLOv8's C2f, also keeps what each unit put out. Its last layer sees the
-# same place after little processing and after much.
+# C3K2 sends its part down a chain of *units*. Each is a bottleneck or, if `deep` is set, a whole
+# C3K. It also keeps what each unit put out, so its last layer sees the same place after little
+# processing and after much. (YOLOv8's form of this block is called C2f.)
 
 # %%
 lesson.show(plots.block("C3K2"))
 lesson.source(C3K2)
+
+# %% [markdown]
+# Here is what they save, with 128 channels in and out.
 
 # %% tags=["nbval-check-output"]
 describe("two plain 3 x 3s", torch.nn.Sequential(Conv(128, 128, 3), Conv(128, 128, 3)), 128)
@@ -183,8 +197,9 @@ describe("C3K2 with a C3K", C3K2(128, 128, deep=True), 128)
 # ## SPPF
 #
 # To recognise a large object, a cell must see far. *Spatial pyramid pooling* gives it the largest
-# value of each channel within 5, 9 and 13 cells across. The *fast* form gets all three from one
-# small pool, used three times.
+# value of each channel in squares of 5, 9 and 13 cells around it. These pools have a stride of 1,
+# so the map keeps its size. The *fast* form, SPPF, gets all three from one small pool, used three
+# times.
 
 # %%
 lesson.show(plots.block("SPPF"))
@@ -216,9 +231,10 @@ lesson.show(plots.image_grid(torch.cat(chained).numpy(), titles, columns=4))
 # $$w_{ij} = \underset{j}{\text{softmax}}\left(\frac{q_i \cdot k_j}{\sqrt{32}}\right) \qquad
 # \text{read}_i = \sum_j w_{ij}\, v_j$$
 #
-# Queries and keys have 32 numbers, and dividing by $\sqrt{32}$ keeps their product from growing
-# with that. Several *heads* (no relation to a detector's head) do all this side by side, each with
-# its own vectors.
+# The dot product $q_i \cdot k_j$ is large when the key points the same way as the query. The
+# softmax turns these products into weights that add up to 1. Queries and keys have 32 numbers, and
+# a sum of 32 random terms is about $\sqrt{32}$ times as large as one, so we divide by that. Several
+# *heads* (no relation to a detector's head) do all this side by side, each with its own vectors.
 
 # %%
 from helpers.yolo11.attention import C2PSA, Attention, PSABlock
@@ -227,8 +243,9 @@ lesson.show(plots.block("Attention"))
 lesson.source(Attention)
 
 # %% [markdown]
-# An untrained layer reads everywhere alike, so we set its weights by hand. Query and key are both
-# the cell's colour, as a direction away from grey. Each cell then asks: *who has my colour?*
+# An untrained layer reads everywhere alike, so we choose the vectors by hand. Cut a scene into 16 ×
+# 16 cells. Let query and key both be the cell's colour, as a direction away from grey, and make
+# them 15 long so that the softmax is sharp. Each cell then asks: *who has my colour?*
 
 # %%
 from torch.nn.functional import avg_pool2d, normalize
@@ -237,14 +254,21 @@ from helpers.datasets.scenes import shape_scenes
 
 scene = shape_scenes(3, "test", 128, crowded=True).images[2]
 colours = normalize(avg_pool2d(scene[None] / 255, 8) - 0.5, dim=1)  # 16 x 16 cells
+vectors = 15 * colours[0].flatten(1).T  # (256 cells, 3); the other 29 numbers would be 0
+by_hand = (vectors @ vectors.T / 32**0.5).softmax(dim=1)  # (cell that asks, cell that is read)
+
+# %% [markdown]
+# The real layer agrees, if we set its first 1 × 1 to copy the colour into the queries and the keys.
+
+# %%
 attention = Attention(64).eval()
+attention.project.norm = torch.nn.Identity()  # leave the vectors as we make them
 attention.project.conv.weight.zero_()
 for first in (0, 32):  # where the queries and the keys begin
     attention.project.conv.weight[first : first + 3, :3, 0, 0] = 15 * torch.eye(3)
-weights = attention.look(torch.cat([colours, torch.zeros(1, 61, 16, 16)], dim=1))[0][0, 0]
-
-vectors = 15 * colours[0].flatten(1).T / (1 + 1e-3) ** 0.5  # as an untrained batch norm leaves them
-torch.testing.assert_close(weights, (vectors @ vectors.T / 32**0.5).softmax(1), atol=1e-4, rtol=0)
+padded = torch.cat([colours, torch.zeros(1, 61, 16, 16)], dim=1)  # the layer takes 64 channels
+weights = attention.look(padded)[0][0, 0]  # of the only image and the only head
+torch.testing.assert_close(weights, by_hand, atol=1e-4, rtol=0)
 
 
 # %%
@@ -257,9 +281,11 @@ lesson.explore(reading, row=Slider(0, 15, row), column=Slider(0, 15, column))
 
 # %% [markdown]
 # The cell reads its own shape, and any other of nearly the same colour: distance plays no part.
-# Move it onto another shape, and onto the background. The price is a weight for every *pair* of
-# cells, so YOLO11 uses attention only on its smallest map, and only on half of the channels. That
-# is C2PSA. The two sums in its lower part make one *PSA block*.
+# Move it onto another shape, and onto the background.
+#
+# The price is a weight for every *pair* of cells: 160,000 for a 20 × 20 map, and 41 million for 80
+# × 80. So YOLO11 uses attention only on its smallest map, and only on half of the channels. That is
+# C2PSA. The two sums in the lower part of its diagram make one *PSA block*.
 
 # %%
 lesson.show(plots.block("C2PSA"))
@@ -271,9 +297,11 @@ lesson.source(PSABlock, C2PSA)
 # The backbone, *DarkNet*, halves the image five times. The map after $n$ halvings is called P$n$,
 # so P3 is the *finest* of the three that are used, with a stride of 8, and P5 the coarsest.
 #
-# P3 knows where things are, and P5 knows what they are. The neck, *DarkFPN*, lets each learn from
-# the other: it enlarges P5 and joins it to P4 and then to P3, and then works its way down again.
-# The sizes here are those of the smallest model, as channels × cells.
+# P3 knows where things are, and P5, which is deeper and sees further, knows what they are. The
+# *neck*, DarkFPN, lets each learn from the other. It doubles the size of P5, by repeating each
+# cell, and joins it to P4. It doubles the result and joins it to P3. Then it works its way down
+# again, with Convs of stride 2. In the diagram the backbone is the column from P3 to P5, and the
+# neck is the four joins. The sizes are the smallest model's, as channels × cells.
 
 # %%
 from helpers.yolo11.body import SCALES, DarkFPN, DarkNet
@@ -282,19 +310,20 @@ lesson.show(plots.block("YOLO11"))
 lesson.source(DarkNet, DarkFPN.forward)
 
 # %% [markdown]
-# The five sizes of YOLO11 come from one small table. *Width* multiplies the number of channels,
-# after a cap; it has nothing to do with the image's width. *Depth* multiplies the number of units.
+# The five sizes of YOLO11, or *scales*, come from one small table. *Width* multiplies the number of
+# channels, after a cap; it has nothing to do with the image's width. So `c256` above is 64 channels
+# in scale n. *Depth* multiplies the number of units, which is two at a depth of 1. Each count of
+# weights must equal the published one.
 
 # %% tags=["nbval-check-output"]
 from helpers.yolo11 import Classifier, Network
 
 published = {"n": 2_624_080, "s": 9_458_752, "m": 20_114_688, "l": 25_372_160, "x": 56_966_176}
 for name, scale in SCALES.items():
-    with torch.device("meta"):
+    with torch.device("meta"):  # shapes without numbers, so this costs nothing
         count = count_parameters(Network(name))
-    print(
-        f"{name}: depth {scale.depth}, width {scale.width:.2f}, cap {scale.most_channels:>4}: {count:>10,}"
-    )
+    settings = f"depth {scale.depth}, width {scale.width:.2f}, cap {scale.most_channels:>4}"
+    print(f"{name}: {settings}: {count:>10,}")
     assert count == published[name]
 
 # %% [markdown]
@@ -303,27 +332,26 @@ for name, scale in SCALES.items():
 # Each of the three maps is a *level*, and the centre of each of its cells is an *anchor point*.
 # Every point predicts one box, as its distances to the left, top, right and bottom side, and a
 # score for each class. There is no separate confidence: a point on the background gives every class
-# a low score.
+# a low score. The distances are in strides, so the same numbers draw a larger box on a coarser
+# level.
 
 # %%
 from helpers.yolo11.head import DFL, DetectHead, anchor_points, to_boxes
 
-lesson.show(plots.block("Head"))
-lesson.source(anchor_points, DetectHead)
+lesson.source(anchor_points, to_boxes)
 
 # %% [markdown]
 # ### A distance as a distribution
 #
-# The head does not give a distance directly. It gives 16 logits, for 0 to 15 strides, and the
-# distance is the mean under their softmax:
+# The head does not give a distance directly. It gives a logit $z_i$ for each of 16 *bins*, which
+# stand for 0 to 15 strides. The distance is the mean, or *expectation*, under their softmax:
 #
 # $$d = \sum_{i=0}^{15} i \cdot \text{softmax}(z)_i$$
 #
-# So it can be sure of a sharp edge and vague about a hidden one. The step is called DFL, after the
-# *distribution focal loss* that trains it, which despite its name is not the focal loss used for
-# classes elsewhere. Each of the 16 is a *bin*, and since neighbours can share the probability, the
-# mean can lie anywhere between them. Make the distribution wide and push it towards 0, and see the
-# mean lag behind.
+# So the head can be sure of a sharp edge and vague about a hidden one. Neighbouring bins can share
+# the probability, so the mean can lie anywhere between them. The step is called DFL, after the
+# *distribution focal loss* that trains it in notebook 11. Make the distribution wide and push it
+# towards 0, and see the mean lag behind.
 
 
 # %%
@@ -333,6 +361,10 @@ def side(peak, spread):
 
 
 lesson.explore(side, peak=Slider(0, 15, 4.3, step=0.1), spread=Slider(0.2, 5, 0.6, step=0.1))
+
+# %% [markdown]
+# By hand: 75% on bin 2 and 25% on bin 3 make 2.25 strides. At stride 8, that puts each side 18
+# pixels from the anchor point.
 
 # %% tags=["nbval-check-output"]
 probabilities = torch.zeros(4, 16)
@@ -344,14 +376,25 @@ torch.testing.assert_close(
 )
 
 # %%
-lesson.source(DFL, to_boxes)
+lesson.source(DFL)
+
+# %% [markdown]
+# ### The whole head
+#
+# Each level has two branches. One ends in 4 × 16 bins. The other ends in a logit for each class,
+# and a sigmoid turns each of those into a score by itself. A softmax would not do, since its scores
+# cannot all be low.
+
+# %%
+lesson.show(plots.block("Head"))
+lesson.source(DetectHead)
 
 # %% [markdown]
 # ### Two forms of one output
 #
 # The loss needs the raw maps, bins and all. For prediction they are decoded and laid side by side.
-# That is the (1, 84, 8400) that exported models give: 4 + 80 numbers for each of
-# 80² + 40² + 20² anchor points.
+# A 640-pixel image has 80² + 40² + 20² = 8,400 anchor points. With COCO's 80 classes, each has 4 +
+# 80 numbers. That is the (1, 84, 8400) that exported models give.
 
 # %% tags=["nbval-check-output"]
 network = Network("n").eval()
@@ -367,10 +410,11 @@ print("for prediction:      ", tuple(network.head.predictions(maps).shape))
 # classification, drops the neck and averages P5. The course builds and decodes all four, but does
 # not train them.
 #
-# - **Segment** draws 32 *prototype* masks for the whole image. A box's 32 numbers say how to mix
-#   them.
-# - **Pose** gives each of 17 keypoints an offset from the anchor point, and a visibility.
-# - **OBB**, for oriented boxes, gives an angle.
+# - **Segment** gives each object a *mask*: the pixels that belong to it. It draws 32 *prototype*
+#   maps for the whole image, and a box's 32 numbers say how to mix them.
+# - **Pose** finds 17 *keypoints* of a person, such as the nose and the knees. Each has an offset
+#   from the anchor point, and a visibility.
+# - **OBB**, for oriented boxes, gives an angle by which the box is turned.
 
 # %% tags=["nbval-check-output"]
 from helpers.yolo11.extra_heads import OrientedHead, PoseHead, SegmentHead
@@ -382,8 +426,10 @@ for name, model in tasks.items():
     print(f"{name:<9}{count_parameters(model):>10,} weights, output {shape}")
 
 # %% [markdown]
-# Here is each decoding on numbers made up for the purpose. The mask mixes two prototypes, a large
-# disc minus a small one, and is cut off at its box. The cross is the anchor point.
+# Here is each decoding on numbers made up for the purpose. The mask is where a mix of two
+# prototypes, a large disc minus a small one, is above 0. It is cut off at its box. A keypoint's raw
+# output $t$ means $2t - 0.5$ strides from the anchor point, which is the cross. The angle is in
+# radians.
 
 # %%
 from helpers.yolo11.extra_heads import oriented_corners, to_masks
@@ -418,9 +464,9 @@ images, fresh = torch.rand(2, 3, 96, 128, dtype=torch.float64), Network("n").dou
 print(f"largest difference, in pixels or scores: {difference_when_blinded(fresh, images):.0e}")
 
 # %% [markdown]
-# A usual tolerance, such as 0.0001, would pass this blind model. A new batch norm assumes that its
-# input has a variance of 1, and in evaluation mode it does not look. The true variance is smaller,
-# so each layer shrinks the signal, and by the head nothing is left but the biases.
+# A usual tolerance, such as 0.0001, would pass this blind model. After `eval()`, batch norm divides
+# by the spread that it has stored, and a new one has stored 1. The true spread is smaller. So each
+# layer shrinks the signal, as in notebook 04, and by the head little is left but the biases.
 #
 # **The check that catches it:** let batch norm measure its statistics on one batch first, and
 # always confirm that a broken model fails.
@@ -434,6 +480,12 @@ def calibrated(model, images):
     return model.eval()
 
 
+# %% [markdown]
+# Follow two different images through the backbone. With new batch norms they soon look the same.
+# Once calibrated, the network keeps them apart, and blinding it makes a difference that no
+# tolerance would pass.
+
+# %%
 ready, lines = calibrated(copy.deepcopy(fresh), images), {}
 for name, model in {"new batch norm": fresh, "calibrated": ready}.items():
     features, spreads = images, []
@@ -464,12 +516,10 @@ if importlib.util.find_spec("ultralytics"):
     os.environ.update(YOLO_VERBOSE="false", YOLO_CONFIG_DIR=tempfile.mkdtemp())
     from ultralytics.nn.tasks import DetectionModel
 
-    theirs, ours = (
-        calibrated(DetectionModel("yolo11n.yaml").double(), images),
-        Network("n").double(),
-    )
+    theirs = calibrated(DetectionModel("yolo11n.yaml").double(), images)
+    ours = Network("n").double().eval()
     copy_official(theirs, ours)
-    difference = float((ours.eval().predictions(images) - theirs(images)[0]).abs().max())
+    difference = float((ours.predictions(images) - theirs(images)[0]).abs().max())
     print(f"largest difference from the official model: {difference:.0e}")
     assert difference < 1e-9
 else:
@@ -491,10 +541,8 @@ if download_official:
 
     from helpers.datasets.published import fetch_yolo11n
 
-    predictor, photo = (
-        api.Predictor(fetch_yolo11n()),
-        Image.open(get_sample_data("grace_hopper.jpg")),
-    )
+    predictor = api.Predictor(fetch_yolo11n())
+    photo = Image.open(get_sample_data("grace_hopper.jpg"))
     pixels = torch.from_numpy(np.array(photo)).permute(2, 0, 1)
     lesson.show(plots.side_by_side(pixels, {"yolo11n.pt": predictor(photo)}, predictor.class_names))
 
@@ -521,8 +569,9 @@ lesson.check(silu)
 # ```
 # </details>
 #
-# **2.** Turn a list of logits, one for each bin, into a distance in strides. What is the widest box
-# that the finest level can draw, and the coarsest?
+# **2.** Turn a list of logits, one for each bin, into a distance in strides. The list may have any
+# length. Then work out the widest box that 16 bins can draw on the finest level, and on the
+# coarsest.
 
 
 # %%
@@ -545,7 +594,7 @@ lesson.check(expected_distance)
 # Fifteen strides each way: 240 pixels at stride 8, and 960 at stride 32.
 # </details>
 #
-# **3.** Count the anchor points of an image whose sides are multiples of 32.
+# **3.** Count the anchor points on all three levels, for an image whose sides are multiples of 32.
 
 
 # %%

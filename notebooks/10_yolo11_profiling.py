@@ -83,17 +83,20 @@ columns = ("output_size", "num_params", "mult_adds")
 print(summary(network, (1, 3, 640, 640), depth=2, col_names=columns, col_width=18, device="cpu"))
 
 # %% [markdown]
-# Despite its label, the total of "mult-adds" is in billions. We will see why it is half of 6.5.
+# The last column counts work, in "mult-adds". Despite its label, their total is in billions, not
+# gigabytes. It includes the head, whose rows are blank at this depth. But it is only half of 6.5.
+# To see why, we count one layer ourselves.
 #
 # ## Counting operations
 #
-# Each value that a convolution puts out is a sum of products, one for each tap of the kernel in
-# each input channel of its group:
+# Each value that a convolution puts out is a sum of products, one for each tap of the $k \times k$
+# kernel in each input channel of its group. Making a product and adding it to the sum is one
+# *multiply-add*. With $H$, $W$ and $C$ for a map's height, width and channels:
 #
 # $$\text{multiply-adds} = \underbrace{H_\text{out} W_\text{out} C_\text{out}}_\text{outputs}
 # \cdot \underbrace{k^2\, C_\text{in} / \text{groups}}_\text{products for each}$$
 #
-# A *multiply-add* is two floating-point operations, or *FLOPs*, and a GFLOP is a billion of those.
+# A multiply-add is two floating-point operations, or *FLOPs*, and a GFLOP is a billion of those.
 # GFLOPs are an amount of work. They are not a speed: that would be GFLOPs *per second*.
 
 # %% tags=["nbval-check-output"]
@@ -106,28 +109,29 @@ assert counted == 2 * by_hand
 # %% [markdown]
 # ## Fusion
 #
-# Published figures are for the network as it is deployed, without batch norm. After training, batch
-# norm only multiplies each channel by a constant and adds another, and the convolution before it
-# can do that for free:
+# Published figures are for the network as it is deployed, without batch norm. After training, its
+# mean $\mu$ and variance $\sigma^2$ are fixed, and so are its learned scale $\gamma$ and shift
+# $\beta$. So it only multiplies each channel by a constant and adds another. The convolution before
+# it, $Wx$, can do that for free, with new weights and a bias. This is called *fusion*:
 #
-# $$\gamma \frac{Wx - \mu}{\sqrt{\sigma^2 + \epsilon}} + \beta = (gW)\,x + (\beta - g\mu)
-# \qquad\text{with } g = \frac{\gamma}{\sqrt{\sigma^2 + \epsilon}}$$
+# $$\gamma \frac{Wx - \mu}{\sqrt{\sigma^2 + \varepsilon}} + \beta = (gW)\,x + (\beta - g\mu)
+# \qquad\text{with } g = \frac{\gamma}{\sqrt{\sigma^2 + \varepsilon}}$$
 
 # %%
 from helpers.yolo11.fusion import fold, fused
 
 lesson.source(fold)
 
+# %% [markdown]
+# `fused` copies a model, folds every Conv in the copy, and drops its batch norms. The output must
+# stay the same. Each channel loses a scale and a shift, and gains a bias.
+
 # %% tags=["nbval-check-output"]
 from helpers.yolo11.blocks import Conv
 
 block, features = Conv(4, 4, 3).double(), torch.rand(2, 4, 8, 8, dtype=torch.float64)
-for statistic in (
-    block.norm.weight,
-    block.norm.bias,
-    block.norm.running_mean,
-    block.norm.running_var,
-):
+norm = block.norm
+for statistic in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
     statistic.uniform_(0.5, 2)  # as if trained
 torch.testing.assert_close(fused(block)(features), block.eval()(features), atol=1e-12, rtol=0)
 print("weights:", profiling.count_parameters(block), "->", profiling.count_parameters(fused(block)))
@@ -148,12 +152,11 @@ with torch.device("meta"):  # shapes without numbers, so this costs nothing
     outlines, blank = {name: fused(Network(name)) for name in SCALES}, torch.zeros(1, 3, 640, 640)
 print("       weights   published  GFLOPs  published    mAP     ms")
 for name, (weights, gflops, accuracy, time) in published.items():
-    ours = (
-        profiling.count_parameters(outlines[name]),
-        profiling.count_flops(outlines[name], blank) / 1e9,
-    )
-    print(f"{name} {ours[0]:>12,}{weights:>12,}{ours[1]:>8.1f}{gflops:>11}{accuracy:>7}{time:>7}")
-    assert ours[0] == weights and abs(ours[1] / gflops - 1) < 0.02
+    our_weights = profiling.count_parameters(outlines[name])
+    our_gflops = profiling.count_flops(outlines[name], blank) / 1e9
+    counts_row = f"{our_weights:>12,}{weights:>12,}{our_gflops:>8.1f}{gflops:>11}"
+    print(f"{name} {counts_row}{accuracy:>7}{time:>7}")
+    assert our_weights == weights and abs(our_gflops / gflops - 1) < 0.02
 
 # %% [markdown]
 # Our counts are a little higher because they include attention's two matrix products. From n to x
@@ -163,7 +166,9 @@ for name, (weights, gflops, accuracy, time) in published.items():
 #
 # A convolution's work grows with the image's *area*, and with the *square* of the number of
 # channels, since both its inputs and its outputs grow. The number of weights does not depend on the
-# image at all. Compare s at 320 pixels with n at 640.
+# image at all. Scale s has twice the channels of n, so s at 320 pixels should cost about as much as
+# n at 640. We count each part at each size, and you can check. Each mark on the axis is ten times
+# the last.
 
 # %%
 sizes, work = range(320, 1281, lesson.pick(960, 320)), {}
@@ -208,6 +213,8 @@ lesson.source(profiling.seconds, profiling.interleaved_medians)
 
 # %% [markdown]
 # ## Time and memory, layer by layer
+#
+# Where does the time go? First we give a name to each layer of the backbone, the neck and the head.
 
 # %%
 model = fused(network).to(memory_format=torch.channels_last)
@@ -215,9 +222,14 @@ stages = [*model.backbone.to_p3, *model.backbone.to_p4, *model.backbone.to_p5]
 layers = {f"backbone {index}: {type(layer).__name__}": layer for index, layer in enumerate(stages)}
 layers |= {f"neck: {name.replace('_', ' ')}": layer for name, layer in model.neck.named_children()}
 for kind in ("boxes", "classes"):
-    layers |= {
-        f"head: {kind}, P{3 + i}": layer for i, layer in enumerate(getattr(model.head, kind))
-    }
+    for level, layer in enumerate(getattr(model.head, kind), start=3):
+        layers[f"head: {kind}, P{level}"] = layer
+
+# %% [markdown]
+# `layer_costs` runs the network once and keeps each layer's input. Then it counts and times each
+# layer alone, on that input. An MFLOP is a million FLOPs.
+
+# %%
 costs = profiling.layer_costs(model, layers, ordered, rounds)
 measures = {
     "MFLOPs": [each.flops / 1e6 for each in costs],
@@ -227,17 +239,26 @@ measures = {
 lesson.show(plots.rankings(list(layers), measures))
 
 # %% [markdown]
-# Time does not follow FLOPs. The first layers do little arithmetic and still take long, and the
-# third column says why: their maps are the largest.
+# Time follows FLOPs only loosely. The first layers take long for the arithmetic that they do, and
+# the third panel says why: their maps are the largest, and every byte must be written and read
+# again.
 #
 # ## The roofline
 #
-# A processor has two limits: the FLOPs that it can do per second, and the bytes that it can fetch.
-# Which one a layer meets depends on its *intensity*, the FLOPs that it does for each byte moved:
+# A processor has two limits. Its *peak* is the FLOPs that it can do per second, and its *bandwidth*
+# is the bytes that it can move per second, to or from memory. Which one a layer meets depends on
+# its *intensity*, the FLOPs that it does for each byte moved:
 #
-# $$\text{FLOPs per second} \le \min(\text{peak},\ \text{bytes per second} \times \text{intensity})$$
+# $$\text{FLOPs per second} \le \min(\text{peak},\ \text{bandwidth} \times \text{intensity})$$
 #
-# We measure both limits, and then every single Conv.
+# Plotted against intensity, this limit is a slope and then a flat top: the *roofline*.
+#
+# By hand: a depthwise 3 × 3 does 18 FLOPs for each output. It reads about one number for each and
+# writes one, and SiLU reads and writes it again. At four bytes a number that is 16 bytes, so the
+# intensity is about 1. A full 3 × 3 on 64 channels does 64 times the work on the same maps.
+#
+# We measure the peak with one large convolution, and the bandwidth with one large copy. Then every
+# Conv of the network becomes a mark under the roof.
 
 # %%
 peak, bandwidth = profiling.machine_limits()
@@ -253,16 +274,17 @@ lesson.report(peak_gflops_per_second=round(peak / 1e9), gigabytes_per_second=rou
 # %% [markdown]
 # The full 3 × 3s use each byte many times, and come nearest to the peak. The depthwise ones need
 # very few FLOPs, but do them many times more slowly, so they save far less time than their count
-# promises. (The slope is for main memory. A layer whose maps fit in the processor's cache can lie
-# above it.)
+# promises. (The slope is for main memory. A layer whose maps fit in the *cache*, the processor's
+# own small, fast memory, can lie above it.)
 #
 # ## What each trick buys
 #
-# Each step below keeps the ones before it.
+# If bytes cost time, then moving fewer of them, in a better order, should save it. Each of the
+# first four steps keeps the ones before it. The last hands the whole job to another program.
 #
 # - **Fusion** saves a pass over every map.
 # - **Channels last** stores a pixel's channels next to each other, which is the order in which a
-#   convolution reads them.
+#   convolution reads them. It is the interleaved order of notebook 01.
 # - **bfloat16** halves the bytes, and recent processors multiply it faster. Where they have no such
 #   instructions it is slower, and the step is left out.
 # - **Packing** puts the weights once into the order that the CPU's convolution wants, and applies
@@ -284,6 +306,10 @@ if torch.backends.mkldnn.is_available():
     pack(packed, dtype)
     rivals["packed"] = lambda: packed(given)
 
+# %% [markdown]
+# Export starts from a checkpoint, so we save an untrained one: speed does not depend on what the
+# weights have learned. The step is left out if the extra is missing.
+
 # %%
 import importlib.util
 
@@ -291,17 +317,19 @@ from helpers.detector import DetectorSpec
 from helpers.inference.checkpoint import Checkpoint, no_hashes
 from helpers.yolo11 import YOLO11
 
-if lesson.profile != "smoke" and all(
-    map(importlib.util.find_spec, ["openvino", "onnxscript", "threadpoolctl"])
-):
+needed = ["openvino", "onnxscript", "threadpoolctl"]
+if lesson.profile != "smoke" and all(map(importlib.util.find_spec, needed)):
     detector = YOLO11(DetectorSpec(tuple(map(str, range(80))), "yolo11n", side))
     Checkpoint(detector, {}, "generated", no_hashes(), epoch=0).save(lesson.folder / "untrained.pt")
     export = api.export(checkpoint=lesson.folder / "untrained.pt", overwrite=True)
     exported = api.Predictor(export.path).detector
     rivals["exported"] = lambda: exported(given)
 
+# %% [markdown]
+# Now the rivals take turns. Each turn is five calls, because one library's threads stay busy for a
+# moment into the next one's turn.
+
 # %%
-# Several calls in each turn, because one library's threads stay busy a moment into the next's.
 bursts = {name: lambda run=run: [run() for _ in range(5)] for name, run in rivals.items()}
 medians = profiling.interleaved_medians(bursts, lesson.pick(1, 7))
 times = {name: 1000 * time / 5 for name, time in medians.items()}
@@ -311,8 +339,10 @@ lesson.show(
 lesson.report(speed_up=times["as built"] / min(times.values()))
 
 # %% [markdown]
-# The count of FLOPs is the same in every row. Only the network runs in bfloat16, here and in
-# `vision predict`. Only 8 of its 16 bits hold digits, so it cannot hold a box's coordinates:
+# The count of FLOPs is the same in every row, so FLOPs alone cannot tell you a speed.
+#
+# bfloat16 has a price: it keeps only 8 binary digits of a number. So only the network runs in it,
+# and boxes are decoded in float32. Here is what it would make of the coordinates 600 to 608:
 
 # %% tags=["nbval-check-output"]
 print(torch.arange(600.0, 609).bfloat16().int().tolist())
@@ -320,9 +350,9 @@ print(torch.arange(600.0, 609).bfloat16().int().tolist())
 # %% [markdown]
 # ## Bug clinic: half the FLOPs
 #
-# Many walk-throughs count YOLO11n with `thop`, print its first result as "GFLOPs", and find half
-# the published figure. Nothing is missing from their network. That tool counts multiply-adds, and
-# so does `torchinfo`.
+# Many walk-throughs count YOLO11n with a tool called `thop`, print its first result as "GFLOPs",
+# and find half the published figure. Nothing is missing from their network. That tool counts
+# multiply-adds, and so does `torchinfo`.
 
 # %%
 full_size = torch.zeros(1, 3, 640, 640)
@@ -343,7 +373,8 @@ lesson.table(["tool", "billions", "share of the published 6.5"], rows)
 #
 # ## Exercises
 #
-# **1.** Count the FLOPs of a convolution without a bias. `height` and `width` are its output's.
+# **1.** Count the FLOPs of a convolution without a bias. `inputs` and `outputs` are numbers of
+# channels, `kernel` is the side of a square kernel, and `height` and `width` are the output's.
 
 
 # %%
@@ -361,8 +392,8 @@ lesson.check(conv_flops)
 # ```
 # </details>
 #
-# **2.** Fold a batch norm into a convolution with a single weight. Return the new weight and the
-# bias. Leave $\epsilon$ out.
+# **2.** Fold a batch norm into a convolution with a single weight and no bias. Return the pair
+# `(new weight, bias)`. Leave $\varepsilon$ out.
 
 
 # %%
@@ -381,8 +412,8 @@ lesson.check(fold_norm)
 # ```
 # </details>
 #
-# **3.** By the roofline, what is the least time in which a layer can run? `peak` is in FLOPs per
-# second, and `bandwidth` in bytes per second.
+# **3.** By the roofline, what is the least time in which a layer can run, in seconds? `peak` is in
+# FLOPs per second, and `bandwidth` in bytes per second.
 
 
 # %%

@@ -13,13 +13,14 @@
 # %% [markdown]
 # # 11 · Training YOLO11
 #
-# YOLOv1 had a simple rule: an object belongs to the cell that holds its centre. YOLO11 has three
-# grids, and dozens of anchor points lie inside one object. **Which of them should learn it, and
-# does all this machinery find objects that YOLOv1 cannot?**
+# Notebook 10 left us a fast network that knows nothing. To teach it, we must say which output
+# answers for which object. YOLOv1 had a simple rule: the cell that holds the object's centre.
+# YOLO11 has three grids, and dozens of anchor points can lie inside one object. **Which of them
+# should learn it, and does all this machinery find objects that YOLOv1 cannot?**
 #
-# You will watch the assigner choose, work through the three losses, and train both detectors on
-# small, crowded objects. The notebook runs in two to three minutes on two recent CPU cores, and
-# downloads nothing.
+# You will watch an *assigner* make that choice, work through the three losses, and train both
+# detectors on small, crowded objects. The notebook runs in two to three minutes on two recent CPU
+# cores, and downloads nothing.
 
 # %% tags=["set-up"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
@@ -91,8 +92,13 @@ lesson.show(plots.gallery(train[:4]))
 # $$\text{CIoU} = \text{IoU} - \frac{\rho^2}{c^2} - \alpha v$$
 #
 # Here $\rho$ is the distance between the centres, and $c$ the diagonal of the smallest box around
-# both. $v$ grows as their proportions differ, and $\alpha$ lets that matter only once they overlap
-# well.
+# both. $v$ grows as their proportions differ, and $\alpha$ gives it more weight the better they
+# overlap. For widths $w$ and heights $h$:
+#
+# $$v = \frac{4}{\pi^2} \left(\arctan\frac{w_1}{h_1} - \arctan\frac{w_2}{h_2}\right)^2 \qquad
+# \alpha = \frac{v}{1 - \text{IoU} + v}$$
+#
+# In the code, $\rho^2 / c^2$ is `apart`, $v$ is `unlike` and $\alpha$ is `weight`.
 
 # %%
 from helpers.boxes import complete_iou, iou
@@ -102,6 +108,10 @@ moved = square + shifts[:, None] * torch.tensor([1, 0, 1, 0])
 lines = {"IoU": (shifts, iou(square, moved)), "CIoU": (shifts, complete_iou(square, moved))}
 lesson.show(plots.curves(lines, "shift of a 10 × 10 box from its twin, in pixels", "overlap"))
 lesson.source(complete_iou)
+
+# %% [markdown]
+# Past a shift of 10 the boxes miss. IoU is flat there, and CIoU still slopes. By hand, at a shift
+# of 5: they share 50 of 150 pixels, their centres are 5 apart, and the box around both is 15 × 10.
 
 # %% tags=["nbval-check-output"]
 from torchvision.ops import complete_box_iou
@@ -119,22 +129,45 @@ torch.testing.assert_close(complete_iou(square, others), complete_box_iou(square
 #
 # 1. An object's *candidates* are the anchor points inside its box, on all three levels.
 # 2. Each gets a *metric*, $\text{score}^{0.5} \cdot \max(\text{CIoU}, 0)^6$, from the score it
-#    gives the object's class and the box it draws. The best ten above 0 are chosen.
-# 3. A point that two objects choose goes to the one that its box fits better.
-# 4. A chosen point's *target*, the score that it should give, is its share of the best metric,
-#    times the best CIoU. Every other score's target is 0.
+#    gives the object's class and the box it draws. The sixth power makes the box count far more
+#    than the score. The object chooses its best ten above 0.
+# 3. A point can learn only one object. If several choose it, it goes to the one that its box fits
+#    best, of all those for which it is a candidate.
+# 4. A chosen point gets a *target*, the score that it should give that class. Every other score's
+#    target is 0. With both maxima taken over the object's chosen points:
+#
+# $$\text{target} = \frac{\text{metric}}{\text{largest metric}} \cdot \text{largest CIoU}$$
 #
 # So a score learns to say how good its own box is, and NMS, which keeps the highest score, keeps
 # the best box. That is the alignment in the name.
+#
+# Step 1 needs only the true boxes, so it is a function of its own. It lists *pairs* of an object
+# and a point. A side of a box under 16 pixels (`SMALLEST_REACH`) is first stretched to that
+# length, or the box might fall between the points and get none.
 
 # %%
 from helpers.yolo11.assigner import assign, candidates
 
+lesson.source(candidates)
+
+# %% [markdown]
+# `assign` does steps 2 to 4 for all the pairs of a batch at once. Three small functions work on
+# groups of pairs, such as those of one object. `ranks` gives each value's place in its group, from
+# 0 for the largest. `group_maxima` gives its group's largest value, and `is_group_best` marks one
+# pair that has it. A *slot* is one point of one image.
+#
+# The third paragraph of the code is there for speed. It moves the chosen pairs to the front, and
+# keeps at most ten rows for each object in the batch, a length that is known in advance. So the
+# result may hold pairs that were not chosen. Their target is 0, and they add nothing to any loss.
+
+# %%
 lesson.source(assign)
 
 # %% [markdown]
 # By hand: one object and three points. The first draws a perfect box. The second draws one that is
-# too wide, and the third lies outside the object. All three give a score of 0.5.
+# too wide. The third lies outside the object, so its perfect box does not count. All three give a
+# logit of 0, which is a score of 0.5. The scores cancel and the largest CIoU is 1, so each target
+# is just the point's CIoU to the sixth power.
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections
@@ -150,38 +183,59 @@ torch.testing.assert_close(chosen.targets, torch.tensor([1, overlap**6]))
 # %% [markdown]
 # ## Three losses
 #
-# - **Class:** *binary cross-entropy*, $-t \log s - (1 - t) \log(1 - s)$, for every score $s$. It is
-#   least when $s$ equals its target $t$.
+# - **Class:** *binary cross-entropy*, $-t \log s - (1 - t) \log(1 - s)$, for every score $s$ of
+#   every point. It is least when $s$ equals its target $t$.
 # - **Box:** $1 - \text{CIoU}$ for each chosen point.
-# - **DFL:** cross-entropy for each side's 16 bins. A true distance of 2.25 strides asks for 75% on
-#   bin 2 and 25% on bin 3, the sharpest distribution with the right mean.
+# - **DFL:** a cross-entropy for the 16 bins of each side of a chosen point's box.
 #
-# The last two are weighted by the point's target, so that the best points learn the most. The three
-# sums are multiplied by their `GAINS`, which are 0.5, 7.5 and 1.5.
+# DFL asks for the sharpest distribution with the right mean. For a true distance of 2.25 strides
+# that is 75% on bin 2 and 25% on bin 3. With $p_i$ for the probability that the head gives bin $i$,
+# the loss is then
+#
+# $$-0.75 \log p_2 - 0.25 \log p_3$$
 
 # %%
 from helpers.yolo11.loss import distribution_loss, yolo11_loss
 
-lesson.source(distribution_loss, yolo11_loss)
+lesson.source(distribution_loss)
+
+# %% [markdown]
+# Try it on that sharp distribution, and on a wide one, which is drawn below.
 
 # %% tags=["nbval-check-output"]
-for name, bins in {
-    "sharp": {2: 0.75, 3: 0.25},
-    "wide": {0: 0.25, 2: 0.25, 3: 0.25, 4: 0.25},
-}.items():
+guesses = {"sharp": {2: 0.75, 3: 0.25}, "wide": {0: 0.25, 2: 0.25, 3: 0.25, 4: 0.25}}
+for name, bins in guesses.items():
     probabilities = torch.tensor([bins.get(index, 1e-9) for index in range(16)])
     loss = distribution_loss(probabilities.log(), torch.tensor(2.25))
     print(f"{name:<6} mean {probabilities @ torch.arange(16.0):.2f}, loss {loss:.3f}")
     assert abs(loss + 0.75 * probabilities[2].log() + 0.25 * probabilities[3].log()) < 1e-6
 
+# %%
+wide = torch.tensor([guesses["wide"].get(index, 0.0) for index in range(16)])
+lesson.show(plots.bin_distribution(wide, float(wide @ torch.arange(16.0))))
+
 # %% [markdown]
 # Both have the right mean, so the box loss cannot tell them apart. DFL can.
 #
+# Now all three together. `raw` is the head's output with a row for each anchor point, and `places`
+# says where each target belongs among all the logits, laid out in one line. The box and DFL terms
+# are weighted by the point's target (`targets @ ...`), so that the best points learn the most.
+#
+# Each sum is multiplied by its entry in `GAINS`: 7.5 for box, 0.5 for class and 1.5 for DFL. It is
+# divided by the sum of the targets, or by 1 if that is larger, so that a crowded batch counts no
+# more than a sparse one. Unless several processes share the training, `my_share_of_targets` is just
+# that divisor.
+
+# %%
+lesson.source(yolo11_loss)
+
+# %% [markdown]
 # ## Two habits of training
 #
 # A **mosaic** lays a batch's images side by side, and cuts new images out of that sheet, each at
 # its own place and zoom. Objects turn up at other sizes, beside other neighbours, and cut by the
-# edge. Real images have no seams, so the last part of training does without.
+# edge; one that is mostly cut off loses its box. Real images have no seams, so the last part of
+# training does without mosaics.
 
 # %%
 from dataclasses import replace
@@ -193,8 +247,15 @@ windows, moved_truth = mosaic(plain.images / 255, plain.truth, flip=True)
 lesson.show(plots.gallery(replace(plain, images=windows, truth=moved_truth)[:4]))
 
 # %% [markdown]
-# The second habit is to keep a **moving average** of the weights (an EMA), and to validate and save
-# that. Each batch pulls the weights its own way, and the average cancels much of the jitter.
+# The second habit is to keep an *exponential* **moving average** of the weights (an EMA), and to
+# validate and save that. Each batch pulls the weights its own way, and the average cancels much of
+# the jitter. After each step it moves a share $r$ of the way towards them, which torch calls
+# `lerp`:
+#
+# $$\text{average} \leftarrow \text{average} + r \cdot (\text{weights} - \text{average})$$
+#
+# Here $r = 1 / (1 + 0.05 \cdot \text{step})$. It starts near 1, so the random first weights are
+# soon forgotten, and it falls as training goes on.
 
 # %%
 from helpers.training.averaging import WeightAverage
@@ -227,11 +288,11 @@ def teach(detector, quiet=True):
 yolo11 = teach(new_detector("yolo11n"), quiet=False)
 
 # %% [markdown]
-# The DFL term stops well above zero, because even a perfect split between two bins has a loss. Now
-# we can watch the assigner at work, before and after training. We look closely at one outlined
-# object, and each panel is one level. Before training, the choice falls on the points whose first
-# guess happens to fit, and their targets are low. Afterwards the boxes fit, and the targets are
-# high.
+# The DFL term stops well above zero, because even a perfect split between two bins has a loss, as
+# the sharp distribution showed.
+#
+# Now we can watch the assigner at work. `assigned` does what the loss does first: it decodes every
+# point's box, lists the candidates, and assigns them.
 
 # %%
 from helpers.inference.detect import raw_output
@@ -248,14 +309,17 @@ def assigned(detector, scenes):
 scene = val[:1]
 stages = {"after": assigned(yolo11, scene), "before": assigned(new_detector("yolo11n"), scene)}
 
+# %% [markdown]
+# We look closely at one outlined object, and each panel is one level. Switch between before and
+# after training. Before, the targets depend on how well a first guess happens to fit. Afterwards
+# the best boxes fit closely, and their targets are high.
+
 
 # %%
 def choice(training, shape):
     (raw, chosen), box = stages[training], scene.truth.boxes[shape]
-    is_inside, targets = (
-        torch.zeros(len(raw.points), dtype=torch.bool),
-        torch.zeros(len(raw.points)),
-    )
+    is_inside = torch.zeros(len(raw.points), dtype=torch.bool)
+    targets = torch.zeros(len(raw.points))
     is_inside[candidates(box[None], raw.points)[1]] = True
     targets[chosen.anchors[chosen.objects == shape]] = chosen.targets[chosen.objects == shape]
     on_level = {f"stride {stride}": raw.strides[:, 0] == stride for stride in (8, 16, 32)}
@@ -263,17 +327,15 @@ def choice(training, shape):
     return plots.anchor_choice(scene.images[0], box, levels)
 
 
+largest = int(scene.truth.areas.argmax())
 lesson.explore(
-    choice,
-    training=Choice(list(stages)),
-    shape=Slider(0, len(scene.truth) - 1, int(scene.truth.areas.argmax())),
+    choice, training=Choice(list(stages)), shape=Slider(0, len(scene.truth) - 1, largest)
 )
 
 # %% [markdown]
-# These shapes are so small that they have fewer than ten candidates. (A box under 16 pixels looks
-# for candidates as if it were 16 wide, or it might fall between the points and get none.) No rule
-# gives small objects to the finest level. It has the most points inside them, and it starts with
-# the smallest boxes.
+# These shapes are so small that they have fewer than ten candidates. So the limit of ten cuts
+# nobody, and the targets decide who learns the most. No rule gives small objects to the finest
+# level. It has the most points inside them, and it starts with the smallest boxes.
 #
 # ## Against YOLOv1
 #
@@ -294,6 +356,9 @@ for name, detector in detectors.items():
 lesson.table(["detector", "test mAP@0.5", "test mAP@0.5:0.95"], rows)
 lesson.report(yolov1_map50=rows[0][1], yolov1_fine_map50=rows[1][1], yolo11_map50=rows[2][1])
 
+# %% [markdown]
+# Here is what each finds in the busiest test scene. Look where the shapes lie closest together.
+
 # %%
 busiest = test[[int(test.truth.image_ids.bincount().argmax())]]
 panels = {name: detect(detector, busiest.images) for name, detector in detectors.items()}
@@ -301,8 +366,8 @@ lesson.show(plots.side_by_side(busiest.images[0] // 2, panels))  # darker, so th
 
 # %% [markdown]
 # Where does the gap come from? Sort the objects into those that have a cell of the 8 × 8 grid to
-# themselves, and those that share one. For each kind, count how many are found with a score of
-# 0.25.
+# themselves, and those that share one. For each kind, count how many are found: by a box of the
+# right class, with an IoU of 0.5 and a score of 0.25 or more.
 
 # %%
 from helpers.metrics.pairs import candidate_pairs
@@ -318,23 +383,26 @@ lesson.show(plots.bars(recalls, "objects, by their 16-pixel cell", "share found"
 lesson.report(most_that_8_by_8_can_find=len(slots.unique()) / len(slots))
 
 # %% [markdown]
-# A YOLOv1 cell is taught one object, so of two that share it, at most one is found, however long it
-# trains. The finer grid lifts that ceiling. What remains of the gap, most of all in tight boxes, is
-# due to everything else together: a deeper network with a neck, several points for each object, and
-# a loss that measures overlap instead of squared error.
+# A YOLOv1 cell is taught one object, so of two that share it, only one is learned, however long it
+# trains. The printed ceiling counts one object for each occupied cell. The finer grid lifts it, and
+# closes nearly all of the gap in mAP@0.5. What remains is in mAP@0.5:0.95, which asks for tight
+# boxes. That is due to everything else together: a deeper network with a neck, several points for
+# each object, and a loss that measures overlap instead of squared error.
 #
 # ## Bug clinic: objects that nobody learns
 #
 # The assigner asks the network, so a bad start can feed on itself. With the usual start for a
-# layer, all 16 bins are equally likely. Every distance is then 7.5 strides, and the *smallest*
-# first box is 120 pixels wide. Its CIoU with a small object is near 0, and the metric, a sixth
-# power, falls far below the `1e-9` that guards the division in `assign`. So the target vanishes.
+# layer, all 16 bins are about equally likely. Every distance is then 7.5 strides, and the
+# *smallest* first box is 120 pixels wide. Its CIoU with a 12-pixel object is at most 12² / 120² =
+# 0.01, so the metric, with its sixth power, is below `1e-12`. That is far below the `1e-9` that
+# guards the division in `assign`, so the target vanishes. We compare that start with the course's
+# own, by each object's best target.
 
 # %%
-level = new_detector("yolo11n")
-for branch in level.network.head.boxes:
+uniform = new_detector("yolo11n")
+for branch in uniform.network.head.boxes:
     torch.nn.init.zeros_(branch[-1].bias)
-starts, rows = {"all bins alike": level, "short distances first": new_detector("yolo11n")}, []
+starts, rows = {"all bins alike": uniform, "short distances first": new_detector("yolo11n")}, []
 for name, detector in starts.items():
     chosen = assigned(detector, val)[1]
     best = torch.zeros(len(val.truth)).scatter_reduce(0, chosen.objects, chosen.targets, "amax")
@@ -357,7 +425,9 @@ lesson.show(plots.curves(lines, "step", "validation mAP@0.5"))
 
 # %% [markdown]
 # **The check that catches it** is the table above: before training, count the objects that get no
-# target. `helpers` starts the bins so that short distances are likelier.
+# target. The cure is in the biases of the head's last layers. They fall from each bin to the next,
+# so that short distances are likelier, most of all on the finest level. The class biases start low,
+# because nearly every point is background.
 
 # %%
 from helpers.yolo11.head import start_sensibly
@@ -383,7 +453,8 @@ if lesson.profile == "full":
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Return the distribution that DFL asks for, as a list with a number for each bin.
+# **1.** Return the distribution that DFL asks for, as a list of `num_bins` probabilities.
+# `distance` is in strides, from 0 up to and including the last bin.
 
 
 # %%
@@ -401,7 +472,8 @@ lesson.check(two_hot)
 # ```
 # </details>
 #
-# **2.** An object's chosen points have these scores and overlaps (CIoU). Return their targets.
+# **2.** An object's chosen points have these scores and overlaps (CIoU), as two lists of numbers
+# above 0. Return the list of their targets, by steps 2 and 4 of the assigner.
 
 
 # %%
