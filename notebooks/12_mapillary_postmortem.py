@@ -13,25 +13,32 @@
 # %% [markdown]
 # # 12 · The Mapillary post-mortem
 #
-# **This is a reconstruction.** In 2023, two notebooks trained YOLOv1 on 19,346 photos of road
-# signs: Kaggle's "Traffic Signs Dataset (Mapillary and DFG)". Their author later found what was
-# wrong with them and, unlike most of us, [published the
-# list](https://github.com/benisalla/yolo-object-detector/tree/main/legacy). We have neither that
-# data nor those scores. So we put the same faults into our own code, run it on generated streets in
-# the same layout, and measure. The faults are the account's; every number here is ours.
+# So far we have believed every score that we printed. But a score is the output of a program, and a
+# faulty program prints one just as readily. **How can a score lie, and by how much?**
 #
-# **How can a score lie, and by how much?** The report in short:
+# In 2023, two notebooks trained YOLOv1 on 19,346 photos of road signs: Kaggle's "Traffic Signs
+# Dataset (Mapillary and DFG)". They had faults, and their author did what few of us do, and
+# [published the list](https://github.com/benisalla/yolo-object-detector/tree/main/legacy).
 #
-# | | |
+# **This is a reconstruction.** We have neither that data nor those scores. So we put the listed
+# faults into our own code, run it on generated streets, and measure. The faults are the author's
+# account. The code, the training, the order of discovery and every score are ours.
+#
+# | | the reconstruction in short |
 # |---|---|
-# | what happened | A detector scored almost perfectly, and failed on new images. |
-# | root cause | The test list was a part of the training list. |
-# | what else | Five more faults bent the score, in both directions. Others spoiled pictures or crashed. |
-# | why nobody noticed | The faults that bent the score raised no error, and nobody questions good news. |
-# | what now prevents it | The checklist at the end: a test or an audit check for each. |
+# | what happened | Our detector scored almost perfectly. On new images it earned about half of that. |
+# | root cause | The validation and test lists were a part of the training list. |
+# | what else | The score left out 56 of the 76 classes. Four more faults could bend it, and others spoiled pictures or crashed. |
+# | why it is easy to miss | No fault that bends the score raises an error, and good news is seldom questioned. |
+# | what gave it away | Scoring images that were on no list. |
+# | what now prevents it | [The checklist](#The-checklist) at the end: a test or an audit check for each fault. |
 #
 # Then comes a sequel on real photos, in which the score lies although no line of code is wrong. It
 # downloads a dataset from Kaggle. All of it takes about three minutes on two recent CPU cores.
+#
+# If you come to this chapter alone: *IoU* is the overlap of two boxes, from 0 to 1 ([notebook
+# 05](05_boxes_and_nms.ipynb)). *AP* scores the detections of one class, also from 0 to 1, and *mAP*
+# is its mean over the classes ([notebook 07](07_mean_average_precision.ipynb)).
 
 # %% tags=["set-up"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
@@ -87,9 +94,9 @@ lesson = Lesson("12_mapillary_postmortem", profile, seed, needs="traffic-signs",
 # %% [markdown]
 # ## The data
 #
-# The export has a folder of `images`, a folder of labels called `txts (YOLO)`, the same labels in
-# `xmls`, and 76 names in `classes.json`. Ours does too, and goes through the reader that any
-# dataset goes through.
+# The Kaggle dataset has a folder of `images`, a folder of labels called `txts (YOLO)`, another
+# called `xmls`, and 76 names in `classes.json`. Our streets are laid out alike. If you have the
+# real one, set `root` above, but the remarks below are about ours.
 
 # %%
 from helpers.datasets.mapillary import SCENE_SIDE, attached_mapillary, write_streets
@@ -110,16 +117,18 @@ boxes = streets.truth.class_ids.bincount(minlength=len(streets.class_names))
 lesson.show(plots.per_class(boxes.numpy(), "boxes", "A long tail"))
 
 # %% [markdown]
-# As on a real road, a few signs are everywhere and most are rare. Our ids happen to run from common
-# to rare, which will matter.
+# A few signs are common and most are rare. We numbered them from common to rare. That is our
+# choice, and it will matter.
 #
 # ## A score too good
 #
-# Each fault is a switch around the course's own code, and `LEGACY` has all those on that can touch
-# a score. We do as the notebooks did: list the training, validation and test images, and train with
-# no augmentation.
+# Each fault is a switch around the course's own code. `Faults()` has them all off, and `LEGACY`
+# turns on the six that can touch a score. We list the training, validation and test images, and
+# train. We leave out augmentation, so that a short run is enough to learn the images by heart.
 
 # %%
+from math import ceil
+
 from helpers.detector import DetectorSpec
 from helpers.lesson.legacy import LEGACY, Faults, SwitchedYOLOv1
 from helpers.lesson.legacy.scoring import split
@@ -133,7 +142,7 @@ def train(faults, quiet):
     torch.manual_seed(seed)
     model = SwitchedYOLOv1(spec, faults)
     task = DetectionTask(model, streets[lists["train"]], streets[lists["val"][:100]])
-    passes = -(-lesson.pick(1, 10_000, 100_000) // len(task))  # images per epoch, rounded up
+    passes = ceil(lesson.pick(1, 10_000, 100_000) / len(task))  # to see that many images an epoch
     lesson.fit(task, lesson.pick(1, 5), lr=5e-3, passes=passes, quiet=quiet)
     return model
 
@@ -141,9 +150,10 @@ def train(faults, quiet):
 legacy_model = train(LEGACY, quiet=False)
 
 # %% [markdown]
-# The validation score climbs and climbs, and never turns back as it does when a model overfits. On
-# to the test. To save time later, `Exam` stores what a model finds, both in the test list and in as
-# many *spare* images that are on no list. For now only the first half counts.
+# The loss falls and the validation score climbs. On to the test. We also put aside as many *spare*
+# images, which are on no list, for later. `Exam` stores what a model finds in both sets, and scores
+# it under any switches. With `LEGACY`, it looks only at the test list. We call that the *claimed*
+# score.
 
 # %%
 from helpers.lesson.legacy.scoring import Exam
@@ -160,7 +170,8 @@ lesson.report(claimed_map=Exam(both, {True: legacy_model}).map(LEGACY))
 #
 # ## Pictures that look wrong
 #
-# The first crack shows in the pictures. Here are some test images, as the notebooks drew them.
+# The first crack shows in the pictures. Here are some test images, drawn with one more of the
+# listed faults.
 
 # %%
 from helpers.inference.detect import detect
@@ -170,28 +181,33 @@ found = detect(legacy_model, listed[:4].images, conf_threshold=0.5)
 lesson.show(plots.gallery(listed[:4], handling.to_draw(found, Faults(centre_as_corner=True))))
 
 # %% [markdown]
-# Every box hangs below and to the right of its sign, by half its size. A network errs at random, so
-# an error that is always the same comes from code. YOLO gives a box's *centre* and size, and the
-# drawing took the centre for the top-left corner. (The scores above 1 are another clue. We will
-# come to them.)
+# Every box hangs below and to the right of its sign, by half its size. A network's errors vary, so
+# when an error is always the same, suspect the code. YOLO gives a box's *centre* and size, and the
+# drawing took the centre for the top-left corner. How good would such a box be?
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections, iou
 
 sign = Detections([[40, 40, 60, 60]])
-drawn = handling.to_draw(sign, Faults(centre_as_corner=True))
-print(
-    "drawn at", drawn.boxes[0].tolist(), f"with an IoU of {float(iou(sign.boxes, drawn.boxes)):.3f}"
-)
+misplaced = handling.to_draw(sign, Faults(centre_as_corner=True)).boxes
+print("drawn at", misplaced[0].tolist(), f"with an IoU of {float(iou(sign.boxes, misplaced)):.3f}")
 
 # %% [markdown]
 # Boxes that bad could never score so well, so the scorer must see other boxes than we do. It does:
 # this fault changes pictures, not mAP. Its real harm is that it makes *all* pictures look bad, and
-# so hides the next clue. Repair it, and compare test images with spare ones.
+# so hides the next clue. Repair it, and compare test images (first row) with spare ones (second
+# row). The true names stand above each picture.
 
 # %%
 for images in (listed[:4], new[:4]):
-    lesson.show(plots.gallery(images, detect(legacy_model, images.images, conf_threshold=0.5)))
+    ids = [images.truth.in_image(index).class_ids for index in range(len(images))]
+    true_names = ["\n".join(streets.class_names[i] for i in each) for each in ids]
+    detected = detect(legacy_model, images.images, conf_threshold=0.5)
+    lesson.show(plots.gallery(images, detected, titles=true_names))
+
+# %% [markdown]
+# The boxes are good in both rows, but read the *names*: in the second they are often wrong. Four
+# pictures prove little, so score both sets in full, with the course's ordinary scorer.
 
 # %%
 from helpers.training.detection import detect_and_score
@@ -201,13 +217,13 @@ for name, images in {"the test list": listed, "spare images": new}.items():
     print(f"mAP@0.5 on {name}: {score.map50:.3f}")
 
 # %% [markdown]
-# The boxes are good in both rows, but read the *names*: in the second they are often wrong. Yet
-# both sets come from one source. To a model that has seen neither, they should be equally hard.
+# That leaves two things to explain. The test list scores less than was claimed, so the two scorers
+# differ. And it scores far more than the spare images. Both sets come from one source, so to a
+# model that has seen neither, they should be equally hard. We take the larger gap first.
 #
 # ## The three lists, compared
 #
-# The notebooks kept their splits in three CSV files. Write them, and ask what nobody had asked:
-# do they share any rows?
+# The original notebooks kept their splits in three CSV files, and so do we. Do they share any rows?
 
 # %%
 csv_rows = {}
@@ -219,8 +235,10 @@ shared = [[a, *(len(csv_rows[a] & csv_rows[b]) for b in csv_rows)] for a in csv_
 lesson.table(["rows in common", *csv_rows], shared)
 
 # %% [markdown]
-# Every test image is a training image, and the validation file is the test file again. Three lines
-# did it.
+# Every test image is a training image, and the validation file is the test file again. This is a
+# *leak*: the test asks what the model remembers, not what it has learned. The account says that
+# both files were the first 20% of the training file. Here is our version of such a slip, tried on
+# ten rows and then drawn for all. It takes its 20% of the whole list.
 
 # %% tags=["nbval-check-output"]
 from helpers.lesson.legacy.scoring import cut_lists
@@ -234,20 +252,36 @@ lesson.show(plots.list_ranges(ranges, total=len(photos)))
 
 # %% [markdown]
 # Each range starts where the last one *starts*, not where it ends, and a size stands where an end
-# should. The files had the right lengths and the right kind of rows, so they passed a glance. This
-# is also why validation never turned back: overfitting *raises* a score on training images.
+# should. Each file has a likely length and the right kind of rows, so it passes a glance. Nor could
+# the validation curve warn us: overfitting *raises* a score on training images.
 #
 # ## Five more faults
 #
-# One fault found is no reason to stop. Reading on, from the score back to the loss:
+# One fault found is no reason to stop, and the smaller gap is still unexplained. Three faults are
+# in the scorer:
 #
-# - **Twenty classes.** The mAP function came from a PASCAL VOC project, and kept its default of 20
-#   classes. The other 56 never counted.
-# - **IoU 0.2.** A box counted as a hit from an IoU of 0.2, where everybody else asks for 0.5.
-# - **`drop_last`.** The test loader was a copy of the training loader, which throws away a last
-#   batch that is not full.
+# - **Twenty classes.** The mAP function kept its default of 20 classes. The other 56 never counted.
+# - **`drop_last`.** This option of PyTorch's data loader throws away a last batch that is not full.
+#   In training that is harmless. In a test, it skips images.
+# - **IoU 0.2.** A box counted as a hit from an IoU of 0.2, where the custom is 0.5. All three of
+#   these pass at 0.2, and only the first at 0.5:
+
+# %%
+example, loose = listed.truth[:1], {}
+box_size = (example.boxes[:, 2:] - example.boxes[:, :2]).repeat(1, 2)
+for shift in (0.1, 0.25, 0.4):
+    moved = example.boxes + shift * box_size
+    loose[f"IoU {float(iou(example.boxes, moved)):.2f}"] = Detections(moved)
+lesson.show(plots.side_by_side(listed.images[int(example.image_ids)], loose))
+
+# %% [markdown]
+# Two more are in the detector. Recall from notebook 06 that each cell of the grid has two
+# *predictors*. Each offers a box and a confidence that it holds an object, also called
+# *objectness*.
+#
 # - **One box per cell, scored by objectness.** The score should be confidence × class probability.
-#   Without the second factor, a sure box with a guessed name ranks as high as a sure name.
+#   Without the second factor, a sure box with a guessed name ranks as high as one with a sure name.
+#   (Our version does not clamp it either, so you may have seen scores above 1.)
 
 # %%
 from helpers.lesson.legacy.model import no_object_in_empty_cells, one_box_per_cell
@@ -255,24 +289,26 @@ from helpers.lesson.legacy.model import no_object_in_empty_cells, one_box_per_ce
 lesson.source(one_box_per_cell)
 
 # %% [markdown]
-# - **Half a no-object term.** In a cell with an object, one predictor is responsible, and the other
-#   should learn a confidence of 0 (notebook 06). Here nothing ever told it so. The two faults cover
-#   for each other: with one box per cell, the untrained predictor is seldom seen.
+# - **A gap in the no-object term.** In a cell with an object, one predictor is responsible, and the
+#   other should learn a confidence of 0. The faulty loss skips the whole cell, so a false box there
+#   costs nothing:
 
 # %% tags=["nbval-check-output"]
 from helpers.yolov1 import encode
 
 lesson.source(no_object_in_empty_cells)
 tiny = DetectorSpec(("sign",))
-whole, half = SwitchedYOLOv1(tiny, Faults()), SwitchedYOLOv1(tiny, Faults(missing_no_object=True))
+whole = SwitchedYOLOv1(tiny, Faults())
+gapped = SwitchedYOLOv1(tiny, Faults(missing_no_object=True))
 output = encode(sign, whole.grid).as_output(whole.grid)  # perfect, but for one number:
 output[0, 3, 3, -1] = 1  # the second predictor of the sign's cell is sure of an empty box
-for name, model in {"whole term": whole, "legacy": half}.items():
+for name, model in {"whole term": whole, "legacy": gapped}.items():
     print(f"{name}: {float(model.loss(output, sign)['no_object'])}")
 
 # %% [markdown]
-# Four of the five can be repaired on stored predictions. A fault in the loss is baked into the
-# weights, so it takes a second model, trained from the same start on the same images.
+# Four of the five can be repaired without training again. A fault in the loss is baked into the
+# weights, so it takes a second model, trained from the same start on the same images. `Exam` gets
+# both, keyed by whether their loss had the fault.
 
 # %%
 repaired_model = train(Faults(), quiet=True)
@@ -291,13 +327,21 @@ lesson.report(honest_map=exam.map(Faults()))
 #
 # The *bootstrap* answers with no new data. Draw as many images as you have, from those you have,
 # with replacement, so that some count twice and some not at all. Score that, and do it a few
-# hundred times. The middle 95% of those scores is the *interval*.
+# hundred times. The middle 95% of those scores is the *interval*. In the code, a round is a row of
+# counts, one for each image. For now, each image is a group of its own. Here are six images, of
+# which a model got four right, in three rounds.
 
 # %% tags=["nbval-check-output"]
 from helpers.metrics.bootstrap import bootstrap, redraws
 
 lesson.source(redraws, bootstrap)
-print("how often each of six images counts, in three rounds:", redraws(range(6), 3), sep="\n")
+is_right = np.array([1, 1, 0, 1, 0, 1])
+for times in redraws(range(6), rounds=3):
+    print(f"counts {times}: {times @ is_right} of {times.sum()} right")
+
+# %% [markdown]
+# Now the repairs. Every step is scored on the *same* redraws, so a change can be taken round by
+# round. Luck that two scores share then cancels, and the change gets an interval of its own.
 
 # %%
 REPAIRS = {
@@ -309,34 +353,41 @@ REPAIRS = {
     "missing_no_object": "retrain with the whole loss",
 }
 rounds = lesson.pick(5, 300)
-drawn = redraws(range(len(both)), rounds, seed)
+image_draws = redraws(range(len(both)), rounds, seed)
+
+# %% [markdown]
+# Start with every fault on, and turn them off in that order.
 
 
+# %%
 def repair_in_turn(order):
-    faults, levels = LEGACY, {"claimed": exam.estimate(LEGACY, drawn)}
+    faults, levels = LEGACY, {"claimed": exam.estimate(LEGACY, image_draws)}
     for name in order:
         faults = replace(faults, **{name: False})
-        levels[REPAIRS[name]] = exam.estimate(faults, drawn)
+        levels[REPAIRS[name]] = exam.estimate(faults, image_draws)
     return levels
 
 
 lesson.show(plots.waterfall(repair_in_turn(REPAIRS)))
 
 # %% [markdown]
-# Read it from the top. Each black line is the interval of the score after that step. On the right
-# is the step's change with an interval of its own, and where that includes zero, the change may be
+# Read it from the top. Each horizontal black line is the interval of the score after that step. On
+# the right is the step's change with its interval. Where that includes zero, the change may be
 # luck.
 #
-# - **Two faults made the lie.** The leak measured memory, and the twenty classes were the ones with
-#   the most examples to learn from.
-# - **Some faults lowered the score.** Repairing the decoding gives points back. So "the score went
-#   up" proves no change right, and "it went down" proves none wrong.
-# - **Some faults did next to nothing here.** Our signs are large and crisp, so a box is either
-#   close or absent, and the IoU hardly matters. On small signs it would. A fault that is harmless on
-#   one dataset is still a fault.
+# - **Two faults made the lie.** The leak measured memory, and the first twenty classes were the
+#   ones with the most examples to learn from. That follows from our numbering. In another order,
+#   this fault could as well have lowered the score.
+# - **One fault clearly lowered the score.** Repairing the decoding gives points back. So "the score
+#   went up" proves no change right, and "it went down" proves none wrong.
+# - **Some faults did next to nothing here.** Our signs are large and crisp, so few boxes are loose,
+#   and the IoU hardly matters. A fault that is harmless on one dataset is still a fault.
+# - **The false score has the narrowest interval.** A bootstrap measures luck. It cannot see a
+#   fault, because every redraw has the fault too.
 #
 # The intervals cover the choice of test images only. The last step compares two trainings, which
-# also differ by their own luck, so trust it least.
+# also differ by their own luck, so trust it least. They are rough, too: a rare class has only a few
+# test signs, and redraws of so few tend to score a little high.
 #
 # It is tempting to say that each fault "cost" its step. Repair them in the opposite order:
 
@@ -348,8 +399,9 @@ lesson.show(plots.waterfall(repair_in_turn(reversed(REPAIRS))))
 # everything right, so the other faults have little to bend, and the leak takes nearly all the
 # blame. **The steps depend on their order**; only their sum is a fact about the pipeline.
 #
-# Try any mixture yourself. Leave only the leak on, and move its share: how little is enough to win
-# a comparison that is decided by two points?
+# Try any mixture yourself. A leak need not be total, so the slider sets the share of test images
+# that were trained on. Leave only the leak on: how small a share adds 0.02, enough to win a close
+# comparison?
 
 
 # %%
@@ -367,8 +419,8 @@ lesson.explore(mixture, **switches, leaked_share=Slider(0, 1, 0.25, step=0.05))
 # %% [markdown]
 # ## Bug clinic: the faults that were loud
 #
-# Three more faults crashed, each on a file that is perfectly valid: a sign at the very edge, a
-# class id that a spreadsheet saved as `3.0`, and a grey photo.
+# Three more faults crashed, each on input that is perfectly valid: a sign whose centre is on the
+# very edge, a class id written as `3.0`, and a photo that is grey or has a transparency channel.
 
 # %% tags=["nbval-check-output"]
 from PIL import Image
@@ -389,47 +441,51 @@ for name, attempt in crashes.items():
         print(f"{name}: {error!r}\n    repaired: {attempt(Faults())}")
 
 # %% [markdown]
-# These are the kind faults. A crash names its line and is mended within the hour, and it never gets
-# into a report.
+# These faults are the kindest. A crash names its line, and nobody mistakes it for a result.
 #
-# The webcam's fault was quiet again. A frame is an array whose *height* comes first, and the demo
-# read its shape as width, height. The model gives shares of the image, so each x was multiplied by
-# the height, and each y by the width. On a square test image nobody can tell.
+# The webcam's fault is quiet again: width and height were exchanged. That is easily done, since a
+# frame is an array whose *height* comes first. In our version, boxes are stretched to the frame
+# with each x scaled by its height, and each y by its width. On a square image nobody can tell.
 
 # %%
 from helpers.datasets.letterbox import scaled
 
 frame = scaled(Image.fromarray(listed.images[0].permute(1, 2, 0).numpy()), (320, 180))
 first, tables = found.in_image(0), {}
-for title, faults in {
-    "sides exchanged": Faults(exchanged_sides=True),
-    "repaired": Faults(),
-}.items():
-    stretch = torch.tensor(handling.size_of(frame, faults)).repeat(2) / side
+for title, is_faulty in {"sides exchanged": True, "repaired": False}.items():
+    width, height = handling.size_of(frame, Faults(exchanged_sides=is_faulty))
+    stretch = torch.tensor([width, height, width, height]) / side
     tables[title] = first.replace(boxes=first.boxes * stretch)
 lesson.show(plots.side_by_side(torch.from_numpy(frame).permute(2, 0, 1), tables))
 
 # %% [markdown]
-# **The check that catches it** is to test on something that is not square. The last two faults hid
-# in the same way: a loop over a batch that overwrote the batch, which works for a batch of one, and
-# a loss that was summed over the batch, which looks fine until its size changes.
+# **The check that catches it** is to test on something that is not square. The last two faults on
+# the list can hide in the same way, behind a batch of one. The loop that removes duplicate boxes
+# (NMS) worked for no larger batch. And the loss was summed over the batch, not averaged, so it grew
+# with the batch's size.
 #
 # ## The sequel: no line of code is wrong
 #
 # You may think that a slip like this needs a home-made split. So take a popular public dataset
 # with its published splits: ["Self-Driving
 # Cars"](https://www.kaggle.com/datasets/pkdarabi/cardetection) from Roboflow Universe (CC BY 4.0),
-# 15 classes of speed limits, stop signs and lights. From here on, the photos are real.
+# 15 classes of speed limits, stop signs and lights. From here on the photos are real, unless a
+# banner at the top says otherwise. The saved outputs come from a part of the dataset, so your
+# counts may be larger.
+#
+# The course's *audit* reads a dataset, and looks for held-out images (validation or test) that are
+# related to those of an earlier split. One image can leak in several ways.
 
 # %%
 audit = api.audit(lesson.root, json=lesson.folder / "audit.json")
 print(audit)
 
 # %% [markdown]
-# Many of its images come from GTSRB (Stallkamp, Schlipsing, Salmen and Igel), which filmed signs
-# from a moving car. One physical sign gives a *track* of 30 frames. GTSRB keeps each track within
-# one split, but this export dealt out single frames at random. Here are held-out images, each below
-# the training image that it leaks from.
+# Many of its images come from the German traffic sign benchmark GTSRB (Stallkamp, Schlipsing,
+# Salmen and Igel), which filmed signs from a moving car. One physical sign gives a *track* of 30
+# frames, which the audit calls a recording. GTSRB keeps each track within one split. This dataset
+# spreads frames of one track over several. Here are held-out images, each below a training image
+# that it is related to.
 
 # %%
 from helpers.datasets.leaks import SAME_FILE, SAME_RECORDING, find_leaks, relate
@@ -447,13 +503,20 @@ lesson.show(plots.image_grid(close_ups[shown].images[:].numpy(), titles, columns
 
 # %% [markdown]
 # On the left are the very same files. On the right are other frames: new pixels, but the same sign,
-# with the same dirt, light and hedge behind it. Does that matter? It is a fair question, so we
-# measure it.
+# in the same light, before the same background. Does that matter? We can measure it.
 #
-# The published splits hold too few unseen signs to compare with. So we take the GTSRB frames, known
-# by their names, and split them anew *by track*. Some tracks are set aside whole. Of the others,
-# some frames are held back. That gives three sets to score, and each is cut to the same number of
-# frames of each class, so that a different mix cannot explain a gap.
+# We take the GTSRB frames, known by their names, and split them anew *by track*. Some tracks are
+# set aside whole. Of the others, some frames are held back, and the rest train. That gives three
+# sets to score:
+#
+# | set | has the model seen this frame? | this sign? |
+# |---|---|---|
+# | training frames | yes | yes |
+# | same signs | no | yes |
+# | unseen signs | no | no |
+#
+# Each is cut to the same number of frames of each class, so that a different mix cannot explain a
+# gap. The last row below counts the different signs among the unseen frames.
 
 # %%
 from helpers.datasets.tracks import gtsrb_frames, split_by_track
@@ -461,14 +524,18 @@ from helpers.datasets.tracks import gtsrb_frames, split_by_track
 frames = gtsrb_frames(signs, relations)
 scenes = close_ups[torch.from_numpy(frames.images)]
 print(f"{len(scenes):,} different frames of {len(set(frames.tracks)):,} signs")
-training, sets = split_by_track(frames, seed)
-mixes = {name: np.unique(frames.class_ids[rows], return_counts=True) for name, rows in sets.items()}
-header = [scenes.class_names[i].removeprefix("Speed Limit ") for i in mixes["unseen signs"][0]]
-lesson.table(["frames of class", *header], [[name, *mix[1]] for name, mix in mixes.items()])
+_, first_sets = split_by_track(frames, seed)
+unseen = first_sets["unseen signs"]
+classes = np.unique(frames.class_ids[unseen])
+mix = [[name, *np.bincount(frames.class_ids[rows])[classes]] for name, rows in first_sets.items()]
+tracks = [set(frames.tracks[unseen][frames.class_ids[unseen] == i]) for i in classes]
+header = [scenes.class_names[i].removeprefix("Speed Limit ") for i in classes]
+lesson.table(["frames of class", *header], [*mix, ["(tracks, unseen)", *map(len, tracks)]])
 
 # %% [markdown]
-# One model sits all three, with the course's own code and its usual augmentation. We do it with
-# three seeds, each with its own split and its own model.
+# One model is scored on all three sets, with no fault on and with the usual augmentation. We do
+# that with three seeds, each with its own split and its own model. `Marks` judges each detection
+# once, as a hit or not, and can then give the mAP for any counts of the images.
 
 # %%
 from helpers.inference.detect import detect_in
@@ -483,16 +550,18 @@ for trial in range(seed, seed + 3):
     task = DetectionTask(model, scenes[training], scenes[training[:32]], augment=True)
     lesson.fit(task, epochs=1, lr=5e-3, passes=lesson.pick(1, 36))
     marks = Marks(detect_in(model, scenes, 0.001), scenes.truth, len(scenes.class_names))
-    trials.append((marks, {k: np.bincount(v, minlength=len(scenes)) for k, v in sets.items()}))
+    members = {name: np.bincount(rows, minlength=len(scenes)) for name, rows in sets.items()}
+    trials.append((marks, members))  # 1 for each frame that is in the set
 
 # %% [markdown]
-# The bootstrap needs the same care as the split. Frames of one sign succeed or fail together, so
-# thirty of them are not thirty pieces of evidence. We redraw whole tracks.
+# The bootstrap needs the same care as the split. Frames of one sign tend to succeed or fail
+# together, so ten of them are not ten pieces of evidence. We redraw whole tracks: that is what the
+# groups of `redraws` are for. Each round's score is the mean over the three models.
 
 # %%
-drawn, results, runs = redraws(frames.tracks, rounds, seed), {}, {}
-for name in sets:
-    each = [bootstrap(marks.map, counts[name], drawn) for marks, counts in trials]
+track_draws, results, runs = redraws(frames.tracks, rounds, seed), {}, {}
+for name in first_sets:
+    each = [bootstrap(marks.map, counts[name], track_draws) for marks, counts in trials]
     runs[name] = [score.value for score in each]
     results[name] = Estimate(np.mean(runs[name]), np.mean([score.redrawn for score in each], 0))
 lesson.show(plots.estimates(results, runs))
@@ -503,18 +572,24 @@ print(f"same signs minus unseen signs: {results['same signs'] - results['unseen 
 
 # %% [markdown]
 # Other frames of the same signs score nearly as well as the training frames themselves. Unseen
-# signs score less, and they are the only kind that a car will meet. The gap may look small beside
-# the first case, so read it as errors: the distance from a perfect score is several times what the
-# leaking split would report.
+# signs score less, and they are the kind that a car meets on a new road. The gap may look small
+# beside the first case, so read it as errors: the distance from a perfect score is several times
+# what a split by frames would report.
 #
-# Neither a comparison of file names nor one of checksums would have found these frames. The
-# question is not "is this a new file?" but **"is this new in the way that the future will be
-# new?"** Split by whatever that is: the sign, the patient, the field, the day.
+# Trust the direction of the gap more than its size. Some classes rest on very few unseen signs. And
+# the interval redraws the signs but keeps the three models, so the crosses are our only hint of how
+# much another training would differ.
+#
+# These frames differ in their names and in their bytes, so a search for equal files finds nothing.
+# The audit knew most of them only because each name holds the number of its track. The question is
+# not "is this a new file?" but **"is this new in the way that the future will be new?"** Split by
+# whatever that is: the sign, the patient, the field, the day.
 #
 # ## Exercises
 #
 # **1.** Write the split that was meant. From the number of rows and each part's share, return the
 # edges, so that part `i` is `rows[edges[i]:edges[i + 1]]` and every row is in exactly one part.
+# There may be any number of parts. Each edge is the whole number nearest to its exact place.
 
 
 # %%
@@ -533,7 +608,8 @@ lesson.check(split_edges)
 # </details>
 #
 # **2.** How bad may a box be at IoU 0.2? Return the IoU of a box with a copy that is moved right
-# and down, both by `shift` times its size. Then try a few shifts.
+# by `shift` times its width, and down by `shift` times its height. `shift` is 0 or more, and may
+# exceed 1. Then find the shifts that give 0.5 and 0.2.
 
 
 # %%
@@ -554,7 +630,8 @@ lesson.check(shifted_iou)
 # </details>
 #
 # **3.** Do one round of a bootstrap over tracks. `hits` maps each track to a list with 1 or 0 for
-# each of its frames, and `drawn` lists the tracks that were drawn. Return the share of hits.
+# each of its frames. `drawn` lists the tracks that were drawn, some more than once. Return the
+# share of hits among all the frames drawn.
 
 
 # %%
@@ -575,8 +652,9 @@ lesson.check(mean_by_track)
 #
 # ## The checklist
 #
-# Before you believe a score, yours or anybody's. Each test is in `tests/lesson/test_faults.py`,
-# where it is run twice: it must pass on the course's code, and fail with the fault switched on.
+# Ask these before you believe a score, yours or anybody's. The tests are in
+# `tests/lesson/test_faults.py`. Each is tried both ways: it must pass on the course's code, and
+# must see the fault when that is put back.
 #
 # | ask | what guards it here |
 # |---|---|
@@ -595,7 +673,8 @@ lesson.check(mean_by_track)
 #
 # And one that no test can ask for you: *is this result better than I had any right to expect?*
 #
-# [Notebook 13](13_your_own_dataset.ipynb) puts the list to work on a dataset of your own.
+# The tests guard the code, but they cannot vouch for your data. [Notebook
+# 13](13_your_own_dataset.ipynb) puts the list to work on a dataset of your own.
 
 # %%
 lesson.finish()

@@ -76,7 +76,7 @@ keep = None  # a lasting folder for checkpoints, such as "/content/drive/MyDrive
 
 # %%
 lesson = Lesson("13_your_own_dataset", profile, seed, needs="photos", root=root, keep=keep)
-flip = root is None if flip is None else flip
+can_flip = root is None if flip is None else flip
 
 # %% [markdown]
 # ## Three ways to write one box
@@ -90,30 +90,26 @@ flip = root is None if flip is None else flip
 # | VOC | an `.xml` per image | `21, 11, 60, 50` | first and last pixel, counted from 1 |
 # | COCO | one `.json` | `[20, 10, 40, 40]` | top-left corner and size, in pixels |
 #
-# All are four numbers, so nothing crashes when one is taken for another. The reader accepts
-# whatever has only one meaning, and refuses to guess at the rest.
+# All are four numbers, so nothing crashes when one is taken for another. The course's reader
+# accepts whatever has only one meaning, and refuses to guess at the rest. Here it reads four YOLO
+# rows, and we turn each back into corners in pixels.
 
 # %% tags=["nbval-check-output"]
 from helpers.datasets.exports.yolo_rows import parse_row
 
-for row in [
-    "0 0.2 0.3 0.2 0.4",
-    "0.0;0,2;0,3;0,2;0,4",
-    "0 0.1 0.1 0.3 0.1 0.2 0.5",
-    "0 20 10 60 50",
-]:
+rows = ["0 0.2 0.3 0.2 0.4", "0.0;0,2;0,3;0,2;0,4", "0 0.1 0.1 0.3 0.1 0.2 0.5", "0 20 10 60 50"]
+for row in rows:
     try:
         box = parse_row(row, line=1, num_classes=3)
-        print(
-            f"{row:<27}",
-            [round(n) for n in (200 * box.x1, 100 * box.y1, 200 * box.x2, 100 * box.y2)],
-        )
+        corners = [round(n) for n in (200 * box.x1, 100 * box.y1, 200 * box.x2, 100 * box.y2)]
+        print(f"{row:<27}", corners)
     except ValueError as error:
         print(f"{row:<27}", error)
 
 # %% [markdown]
-# The second row comes from a spreadsheet with decimal commas, and the third is a polygon. The last
-# is in pixels, and could be two corners, or a corner and a size.
+# The second row comes from a spreadsheet with decimal commas. The third lists the x and y of a
+# triangle's corners, and gets the box around them. The last is in pixels, and could be two corners,
+# or a corner and a size.
 #
 # ## Audit first
 #
@@ -137,18 +133,29 @@ lesson.show(plots.box_sizes(findings.box_sizes()))
 # class with few validation boxes moves it as much as a common one.
 #
 # The second says how large the network's input must be. An object needs about 8 pixels, one cell of
-# the finest grid, so if many boxes are 4% of the image, set `image_size` to 224 or more.
+# YOLO11's finest grid. If many boxes are 4% of the image, that takes 8 / 0.04 = 200 pixels, so set
+# `image_size` to 224, the next multiple of 32, or more.
 #
 # ### Leaks
 #
 # A held-out image *leaks* if the model has as good as seen it. The audit looks for three kinds: the
-# same file, the same picture after a change, and frames of one recording. For the second it shrinks
-# every image to 32 × 32, and asks whether a change of brightness turns one into the other.
+# same file, the same picture after a change, and frames of one recording. The second is the hard
+# one. Every image is shrunk to 32 × 32 and made grey, and a likely pair goes through three steps:
+#
+# - Give the first the grey levels of the second, darkest to darkest. That undoes a change of
+#   brightness.
+# - Keep only the `detail`: each pixel less the mean of its neighbours. Otherwise any two photos
+#   with sky above and road below would look alike.
+# - Ask that the details agree as a whole (their *cosine similarity* is 1 if one is a positive
+#   multiple of the other), and in every small patch.
 
 # %%
 from helpers.datasets.duplicates import becomes
 
 lesson.source(becomes)
+
+# %% [markdown]
+# Here is what the audit found, if anything: each held-out image beside its match.
 
 # %%
 from helpers.datasets.letterbox import scaled
@@ -163,9 +170,9 @@ if pairs:
     lesson.show(plots.image_grid(pictures, titles, columns=len(pairs)))
 
 # %% [markdown]
-# Even BCCD has one: the same spot of a slide, photographed twice with another focus. Training
-# leaves such images out of its scores. Frames of a recording may look quite different, so they are
-# known by their names:
+# Even BCCD has one: the same spot of a slide, photographed twice. Training leaves such images out
+# of its scores. Frames of a recording may look quite different, so they are known by their names.
+# What comes before the frame's number names the recording:
 
 # %% tags=["nbval-check-output"]
 from helpers.datasets.recordings import find_recordings
@@ -180,9 +187,10 @@ for name, recording in zip(names, find_recordings(names), strict=True):
 #
 # ## Memorise four photos
 #
-# As in notebook 08, first ask for something trivial. A photo reaches the network in a *letterbox*:
-# scaled to fit with its proportions kept, and padded. Look at the dashed boxes here. If they do not
-# sit on their objects, stop: no score will tell you that.
+# As in notebook 08, first ask for something trivial: learn four photos by heart. A photo reaches
+# the network in a *letterbox*: scaled to fit with its proportions kept, and padded. Look at the
+# dashed boxes here, which are the labels. If they do not sit on their objects, stop. A network can
+# memorise wrong boxes too, so no score will tell you that.
 
 # %%
 from helpers.inference.detect import detect
@@ -201,7 +209,7 @@ lesson.report(overfit_map50=memorised.metrics["map50"])
 
 # %%
 effort = lesson.pick(smoke={"epochs": 1}, laptop={"epochs": 16}, full={"epochs": 100})
-run = lesson.train("detector", flip=flip, **data, **effort)
+run = lesson.train("detector", flip=can_flip, **data, **effort)
 lesson.report(val_map50=run.metrics["map50"])
 
 # %% [markdown]
@@ -246,8 +254,9 @@ best = round(mistakes.best_f1.threshold, 2)
 lesson.explore(at_threshold, threshold=Slider(0.02, 0.98, min(max(best, 0.02), 0.98), step=0.01))
 
 # %% [markdown]
-# At that threshold, the *confusion matrix* counts what became of every object, and its last row
-# counts the boxes that match no label. Then come the worst of those, close up.
+# At the threshold with the best $F_1$, the *confusion matrix* counts what became of every object.
+# Its last column holds the misses, and its last row the false alarms, which match no label. Then
+# come the most confident false alarms, close up.
 
 # %%
 lesson.show(plots.detection_confusion(mistakes, val.class_names))
@@ -255,37 +264,40 @@ lesson.show(plots.false_alarms(val, mistakes))
 
 # %% [markdown]
 # The classes are hardly ever confused. Most errors concern red cells, and the close-ups show that
-# many of the false alarms *are* red cells, which nobody labelled. No training will repair that part
-# of the score. On your own data too, the most confident false alarms are the quickest way to find
-# missing labels. And the misses:
+# many of these false alarms *are* red cells, which nobody labelled. That part of the score is the
+# labels' fault, not the model's. On your own data too, the most confident false alarms are the
+# quickest way to find missing labels. Next, the largest objects that were missed:
 
 # %%
 lesson.show(plots.misses(val, mistakes))
 
 # %% [markdown]
+# Look for what they share, since that tells you which photos to add. Here, many are cells that
+# touch or overlap their neighbours.
+#
 # ## Fine-tuning
 #
 # Labels are expensive. With few of them, it pays to start from a network that has already learned
 # to find *something*, since edges, blobs and the drawing of boxes carry over. This is *transfer
-# learning*. `--weights` copies every layer that fits, and starts anew only those whose size depends
-# on the classes.
+# learning*, and training on from such a start is *fine-tuning*. `--weights` copies every layer that
+# fits, and starts anew only those that belong to the old classes.
 #
 # People usually start from weights trained on COCO (notebook 09 says how to get them, and under
-# what licence). To need no download, we *pretrain* on the course's shapes, which have never seen a
-# cell.
+# what licence). To need no download, we *pretrain* a network on the course's shapes. It has never
+# seen a blood cell.
 
 # %%
-if weights is None:
-    brief = lesson.pick(smoke={"train_size": 32, "val_size": 8, "epochs": 1}, laptop={"epochs": 2})
-    weights = lesson.train("pretrained", quiet=True, dataset="shapes", arch="yolo11n", **brief).best
+brief = lesson.pick(smoke={"train_size": 32, "val_size": 8, "epochs": 1}, laptop={"epochs": 2})
+on_shapes = {"dataset": "shapes", "arch": "yolo11n"} | brief
+pretrained = weights or lesson.train("pretrained", quiet=True, **on_shapes).best
 
 # %% [markdown]
 # Now suppose that only 16 photos were labelled. Both runs get those, and the same number of steps.
 
 # %%
-few = {"train_size": min(16, len(run.data.train)), "val_size": min(24, len(val)), "flip": flip}
+few = {"train_size": min(16, len(run.data.train)), "val_size": min(24, len(val)), "flip": can_flip}
 few |= {"epochs": lesson.pick(1, 20), "batch_size": 4}
-starts = {"from scratch": None, "fine-tuned": weights}
+starts = {"from scratch": None, "fine-tuned": pretrained}
 runs = {
     name: lesson.train(name, quiet=True, weights=w, **data, **few) for name, w in starts.items()
 }
@@ -298,15 +310,26 @@ lesson.report(scratch_map50=runs["from scratch"].metrics["map50"])
 lesson.report(fine_tuned_map50=runs["fine-tuned"].metrics["map50"])
 
 # %% [markdown]
-# Even shapes give a head start. It matters most when photos and steps are few, and shrinks as they
-# grow.
+# Even shapes give a head start. This is one short run of each, and neither has levelled off, so it
+# shows who learns sooner, not who ends higher. Expect the lead to shrink with more photos and
+# steps.
 #
 # ## Bug clinic: augment, then split
 #
 # Many tools offer to enlarge a dataset with altered copies of each photo. If the split is made
 # after that, a photo trains while its copy validates. We build such a folder: the four memorised
 # photos to train on, and for validation a darker copy of each, beside four photos that are really
-# new.
+# new. First find their files. A *hash* is a number worked out from a file's bytes, and the course
+# knows each photo by it.
+
+# %%
+index_of = {file_hash: index for index, file_hash in enumerate(photos.hashes.tolist())}
+with_objects = val[val.truth.image_ids.unique()]
+seen = [index_of[file_hash] for file_hash in four.hashes[:4].tolist()]
+new = [index_of[file_hash] for file_hash in with_objects.hashes[:4].tolist()]
+
+# %% [markdown]
+# Then write each photo and its labels into `train` or `val`.
 
 # %%
 import shutil
@@ -317,19 +340,18 @@ from helpers.api.label_files import write_labels, write_names
 
 leaky = lesson.folder / "leaky"
 shutil.rmtree(leaky, ignore_errors=True)
-with_objects = val[val.truth.image_ids.unique()]
-seen, new = (
-    [photos.hashes.tolist().index(h) for h in s.hashes[:4].tolist()] for s in (four, with_objects)
-)
-for folder, indices, brightness in [("train", seen, 1), ("val", seen, 0.95), ("val", new, 1)]:
+for part, indices, brightness in [("train", seen, 1), ("val", seen, 0.95), ("val", new, 1)]:
     for index in indices:
-        (image, size), stem = open_upright(photos.paths[index]), leaky / folder / f"{folder}{index}"
+        (image, size), stem = open_upright(photos.paths[index]), leaky / part / f"{part}{index}"
         write_labels(stem.with_suffix(".txt"), photos.truth.in_image(index), size)
-        if folder == "train":  # the very file, by which the checkpoint knows it
+        if part == "train":  # the very file, by which the checkpoint knows it
             shutil.copy(photos.paths[index], stem.with_suffix(photos.paths[index].suffix))
         else:
             ImageEnhance.Brightness(image).enhance(brightness).save(stem.with_suffix(".png"))
 write_names(leaky, val.class_names)
+
+# %% [markdown]
+# Score the memorising model on all eight validation photos, and then on the new ones alone.
 
 # %%
 report = api.evaluate(checkpoint=memorised.best, root=leaky, group_by="off", no_plots=True)
@@ -337,7 +359,8 @@ scores = {"as given": report["as_given"]["map50"], "without the leaks": report["
 lesson.show(plots.bars({"mAP": scores}, "validation photos", "mAP@0.5 of the memorising model"))
 
 # %% [markdown]
-# No two of these files are equal, so comparing names or checksums would find nothing.
+# The copies make a model that knows four photos look useful. Yet no two of these files are equal,
+# so comparing names or hashes would find nothing.
 #
 # **The check that catches it** is the audit, and `train` and `evaluate` run it by themselves: the
 # figure that they report is the second bar. The cure is to split first and augment afterwards, as
@@ -375,7 +398,8 @@ lesson.show(plots.side_by_side(pixels, {"labels": photos.truth.in_image(new[-1])
 # %% [markdown]
 # ## Exercises
 #
-# **1.** Turn a box `(x1, y1, x2, y2)` in pixels into the four numbers of a YOLO row.
+# **1.** Turn a box `(x1, y1, x2, y2)` in pixels into the four numbers that follow the class in a
+# YOLO row. `width` and `height` are the image's.
 
 
 # %%
@@ -395,7 +419,8 @@ lesson.check(to_yolo_row)
 # </details>
 #
 # **2.** A photo is scaled to fit a square of `side` pixels, and centred in it. Where does a box end
-# up? The next cell shows what `helpers` makes of one case.
+# up? Return its `(x1, y1, x2, y2)`, without rounding. The next cell shows what `helpers` makes of
+# one case.
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections
@@ -421,8 +446,8 @@ lesson.check(letterbox_box)
 # ```
 # </details>
 #
-# **3.** Each image has the name of its recording, or `None` if it is a lone photo. Count the
-# validation images that leak.
+# **3.** Two lists, for training and for validation, give each image's recording, or `None` for a
+# lone photo. Count the validation images whose recording also has a training image.
 
 
 # %%
@@ -442,6 +467,9 @@ lesson.check(count_leaks)
 # </details>
 #
 # ## The same from a terminal
+#
+# Audit, memorise, train, study the errors, and only then test: that order is what makes a score
+# worth believing. None of it needs a notebook. `export` writes the ONNX file of notebook 10.
 #
 # ```sh
 # vision audit my-dataset
