@@ -9,7 +9,7 @@ PROFILE_FLAG := $(if $(PROFILE),--profile $(PROFILE))
 STAMP := $(ENV)/.vision-$(firstword $(shell (pwd; cat pyproject.toml) | cksum))
 
 .PHONY: help install lab run run-all publish test lint unit-tests notebook-tests bench
-.PHONY: dist set-up widgets platform-tests gpu-check
+.PHONY: dist set-up site widgets platform-tests gpu-check
 
 help:  ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-15s %s\n", $$1, $$2}' Makefile
@@ -37,6 +37,10 @@ dist: install  ## Build the wheel, and fetch the small ones that a Kaggle with n
 	"$(BIN)/python" -m pip wheel --quiet --no-deps --wheel-dir dist .
 	"$(BIN)/python" -m pip download --quiet --dest dist tyro
 	"$(BIN)/python" -m pip download --quiet --dest dist --no-deps ipyevents pooch torchinfo
+
+site: install  ## Build the committed notebooks and the manual as a static site, in runs/site
+	"$(BIN)/python" -m pip install --quiet --editable ".[site]"
+	"$(BIN)/sphinx-build" --quiet --fail-on-warning --conf-dir docs/site . runs/site
 
 set-up: install  ## Write each notebook's set-up cell and badges, from the URL in pyproject.toml
 	"$(BIN)/python" -m tools.set_up

@@ -16,7 +16,8 @@ from helpers.runtime.device import place
 from helpers.scratch import SGD, cross_entropy, mlp
 from helpers.training.by_hand import sgd_step
 from helpers.training.classification import ClassificationTask
-from helpers.training.loop import Schedule, Trainer
+from helpers.training.loop import Trainer
+from helpers.training.optimising import Schedule
 
 Step = Callable[[], object]
 

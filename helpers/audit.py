@@ -7,6 +7,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from helpers.boxes import Detections, to_xywh
 from helpers.datasets.leaks import Leak, Relations, find_leaks, relate
 from helpers.datasets.letterbox import Letterbox
 from helpers.datasets.photo_set import PhotoSet, inspect_photos
@@ -44,21 +45,20 @@ class Findings:
         return Counter(sorted(kinds, key=lambda kind: (kind[0] == "test", kind[1:])))
 
     @cached_property
-    def on_canvas(self) -> Tensor:
-        """(K, 4) the boxes as a square network input would hold them."""
-        return Letterbox(self.photos.sizes, UNIT_CANVAS).to_canvas(self.photos.truth).boxes
+    def on_canvas(self) -> Detections:
+        """The boxes as a square network input would hold them."""
+        return Letterbox(self.photos.sizes, UNIT_CANVAS).to_canvas(self.photos.truth)
 
     def box_sizes(self) -> Tensor:
         """(K, 2) width and height, as shares of the image's longer side."""
-        return (self.on_canvas[:, 2:] - self.on_canvas[:, :2]) / UNIT_CANVAS
+        return to_xywh(self.on_canvas.boxes)[:, 2:] / UNIT_CANVAS
 
     def lost_by_grid(self) -> dict[int, float]:
         return {size: self.share_lost(size) for size in GRID_SIZES}
 
     def share_lost(self, grid_size: int) -> float:
         """The share of objects that YOLOv1's grid loses, because it holds one object per cell."""
-        cells, _ = Grid(grid_size, image_size=UNIT_CANVAS).locate(self.on_canvas)
-        slots = (self.photos.truth.image_ids * grid_size + cells[:, 1]) * grid_size + cells[:, 0]
+        slots = Grid(grid_size, image_size=UNIT_CANVAS).slots(self.on_canvas)
         return 1 - len(torch.unique(slots)) / len(slots) if len(slots) else 0.0
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from torch import Tensor, nn
 
 from helpers.boxes import Detections
+from helpers.errors import require
 from helpers.options import NMS_IOU, Architecture, ConfidenceTarget
 
 Output = Any  # a tensor or a tuple of tensors, which only its own detector reads
@@ -29,6 +30,14 @@ class DetectorSpec:
     confidence_target: ConfidenceTarget = "one"
     dilations: tuple[int, ...] = ()  # of the extra layers that widen what `fast` sees
 
+    def require_stride(self, stride: int) -> None:
+        require(
+            self.image_size >= 2 * stride and self.image_size % stride == 0,
+            f"--arch {self.arch} shrinks the image {stride} times, so --image-size must be a "
+            f"multiple of {stride}, from {2 * stride} up: try "
+            f"{max(2, round(self.image_size / stride)) * stride} instead of {self.image_size}.",
+        )
+
 
 class Detector(nn.Module, ABC):
     """A network, a loss and a decode step."""
@@ -48,7 +57,7 @@ class Detector(nn.Module, ABC):
 
     @abstractmethod
     def loss(self, output: Output, truth: Detections) -> dict[str, Tensor]:
-        """Named terms whose sum is the loss."""
+        """Named terms whose sum is the loss. Processes that share a batch must all call it."""
 
     @abstractmethod
     def decode(self, output: Output, conf_threshold: float) -> Detections:

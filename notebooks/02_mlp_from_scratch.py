@@ -408,7 +408,7 @@ lesson.explore(saturation, weight_limit=Slider(0.01, 0.5, value=0.5, step=0.01))
 #   learning rate at first and then lowers it towards 0.
 
 # %%
-from helpers.training.loop import Schedule
+from helpers.training.optimising import Schedule
 
 schedule, steps = Schedule(epochs=1, batch_size=64, lr=0.01), range(625)  # 40,000 images / 64
 rates = {

@@ -305,7 +305,8 @@ experiment("+ AdamW", torch.optim.AdamW, lr=3e-3, batch_norm=True, dropout=0.2)
 # only a few batches. `WARM_UP` is the share of the steps that this takes, a tenth.
 
 # %%
-from helpers.training.loop import Schedule, Trainer
+from helpers.training.loop import Trainer
+from helpers.training.optimising import Schedule
 
 rate = Schedule(epochs=2, batch_size=64, lr=3e-3).learning_rate
 lesson.source(Schedule.learning_rate)

@@ -140,7 +140,8 @@ assert count(paper.head) == (1024 * 7 * 7 + 1) * 4096 + (4096 + 1) * 7 * 7 * 30
 
 # %%
 from helpers.training.detection import DetectionTask
-from helpers.training.loop import Schedule, Trainer
+from helpers.training.loop import Trainer
+from helpers.training.optimising import Schedule
 
 lesson.source(DetectionTask.losses, YOLOv1.loss)
 

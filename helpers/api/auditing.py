@@ -42,7 +42,7 @@ class Audit:
             lines.append(f"  {split or 'no split'}: {counts[0]:,} images, {counts[1]:,} boxes")
         lines += [f"{note}: {count:,}" for note, count in export.note_counts().items()]
         if findings.leaks:
-            lines.append(f"{len(findings.leaking):,} held-out images leak:")
+            lines.append(f"Held-out images that leak: {len(findings.leaking):,}")
         for (split, other, reason), count in findings.leak_counts().items():
             lines.append(f"  {split} against {other}, {reason}: {count:,}")
         if export.problems:

@@ -10,7 +10,8 @@ from helpers.datasets.pixels import to_unit_range
 from helpers.datasets.scenes import shape_scenes
 from helpers.detector import Detector
 from helpers.errors import require
-from helpers.inference.exported import CPU, compile_graph, import_extra, to_onnx
+from helpers.inference.exported import CPU, compile_graph, import_extra
+from helpers.inference.onnx_graph import to_onnx
 from helpers.inference.opening import open_detector
 from helpers.options import ExportOptions
 from helpers.runtime.files import replacing

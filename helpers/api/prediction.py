@@ -1,6 +1,8 @@
 """`vision predict`: find objects in images or video, and draw them."""
 
 import itertools
+from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
@@ -150,9 +152,10 @@ def _rows(place: dict[str, Any], found: Detections, checkpoint: Checkpoint) -> l
 def _output_names(paths: list[Path]) -> dict[Path, str]:
     """Each image keeps its name where it can; a second `a.jpg` becomes `a-2.jpg`."""
     names, taken = {}, set()
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(2))
     for path in paths:
         suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
-        stems = itertools.chain([path.stem], (f"{path.stem}-{n}" for n in itertools.count(2)))
+        stems = itertools.chain([path.stem], (f"{path.stem}-{n}" for n in numbers[path.name]))
         names[path] = next(s + suffix for s in stems if (s + suffix).casefold() not in taken)
         taken.add(names[path].casefold())  # Windows and macOS ignore case
     return names

@@ -10,7 +10,7 @@ from typing import Any
 from helpers import plots
 from helpers.api.folders import output_folder, refuse_to_overwrite
 from helpers.api.reports import as_given_report, detector_report
-from helpers.api.run_setup import Setup, last_checkpoint
+from helpers.api.run_setup import Setup, resumed_folder
 from helpers.datasets.splitting import LIST_FILES, write_lists
 from helpers.detector import Detector
 from helpers.errors import require
@@ -40,7 +40,7 @@ def best_epoch(history: list[Epoch]) -> int:
 
 
 def refuse_taken_folder(options: TrainOptions) -> None:
-    folder, source = options.output_dir, options.resume and last_checkpoint(options.resume).parent
+    folder, source = options.output_dir, resumed_folder(options)
     if not (folder and source and folder.resolve() == source.resolve()):
         refuse_to_overwrite(folder, RUN_FILES, options.overwrite)
 
@@ -55,7 +55,7 @@ def open_run(setup: Setup, options: TrainOptions) -> Iterator["RunFiles"]:
         )
         lists = [f"{SPLIT_FOLDER}/{name}" for name in LIST_FILES]
         refuse_to_overwrite(options.output_dir, lists, options.overwrite)
-    source = options.resume and last_checkpoint(options.resume).parent
+    source = resumed_folder(options)
     dataset = setup.photos.export.data_folder if setup.photos else None
     files = RunFiles(output_folder(options.output_dir or source, "train", dataset), setup)
     with sole_writer(files.folder):
@@ -71,7 +71,7 @@ class RunFiles:
     def __init__(self, folder: Path, setup: Setup) -> None:
         self.folder, self.setup, self.trainer = folder, setup, setup.trainer
         self.best, self.last = folder / "best.pt", folder / "last.pt"
-        self.device, self.plotted_at = device_of(setup.origin.detector), time.monotonic()
+        self.device, self.plotted_at = device_of(setup.template.detector), time.monotonic()
 
     def begin(self) -> None:
         self._clear()  # only now that nothing is left to go wrong with the flags or the data
@@ -130,7 +130,7 @@ class RunFiles:
             (self.folder / name).unlink(missing_ok=True)
 
     def _checkpoint(self) -> Checkpoint:
-        return replace(self.setup.origin, epoch=len(self.trainer.history))
+        return replace(self.setup.template, epoch=len(self.trainer.history))
 
     def _save_last(self) -> None:
         replace(self._checkpoint(), trainer=self.trainer.state()).save(self.last)

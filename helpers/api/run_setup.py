@@ -25,21 +25,21 @@ FREE_ON_RESUME = {"resume", "epochs", "device", "root", "split_dir", "output_dir
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """`origin` is a checkpoint of this run, which the later ones differ from only by training."""
+    """`template` is a checkpoint of this run, which the later ones differ from only by training."""
 
     trainer: Trainer
     data: RunData
-    origin: Checkpoint
+    template: Checkpoint
     photos: PhotoSet | None = None
     new_split: Parts | None = None
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(**self.origin.recipe)
+        return Recipe(**self.template.recipe)
 
 
-def last_checkpoint(resume: Path) -> Path:
-    return resume / "last.pt" if resume.is_dir() else resume
+def resumed_folder(options: TrainOptions) -> Path | None:
+    return options.resume and (options.resume if options.resume.is_dir() else options.resume.parent)
 
 
 def start(options: TrainOptions, device: torch.device) -> Setup:
@@ -55,10 +55,17 @@ def start(options: TrainOptions, device: torch.device) -> Setup:
         copy_weights(weights.detector, detector)
     kind = "stand-in" if weights and weights.data == "stand-in" else data.train.origin
     held_out = photos.hashes[parts["val"]] if photos and parts else None
-    origin = Checkpoint(
-        detector, asdict(recipe), kind, data.train.hashes, 0, None, held_out, inherited
+    template = Checkpoint(
+        detector,
+        asdict(recipe),
+        data=kind,
+        training_hashes=data.train.hashes,
+        epoch=0,
+        held_out_hashes=held_out,
+        inherited_hashes=inherited,
+        labels_hash=data.labels_hash,
     )
-    return Setup(_trainer(detector, data, recipe), data, origin, photos, parts)
+    return Setup(_trainer(detector, data, recipe), data, template, photos, parts)
 
 
 def _open_weights(options: TrainOptions, device: torch.device) -> Checkpoint | None:
@@ -94,7 +101,7 @@ def _new_data(
 
 def resume(options: TrainOptions, device: torch.device) -> Setup:
     assert options.resume
-    path = last_checkpoint(options.resume)
+    path = options.resume / "last.pt" if options.resume.is_dir() else options.resume
     saved = load_checkpoint(path, device)
     require(saved.trainer, f"{path} holds no optimiser state. Resume from the run's last.pt.")
     assert saved.trainer
@@ -113,6 +120,11 @@ def resume(options: TrainOptions, device: torch.device) -> Setup:
         data = scene_data(recipe, spec)
     is_same = torch.equal(data.train.hashes, saved.training_hashes)
     require(is_same and data.train.class_names == spec.class_names, changed)
+    require(
+        saved.labels_hash in (None, data.labels_hash),
+        f"The labels have changed since {path} was trained. Start a new run: from its weights "
+        "with --weights or, in a notebook, by moving its folder away.",
+    )
     trainer = _trainer(saved.detector, data, recipe)
     trainer.restore(saved.trainer)
     return Setup(trainer, data, replace(saved, recipe=asdict(recipe), trainer=None))

@@ -8,9 +8,11 @@ import torch
 
 from helpers.api import run_setup
 from helpers.api.progress import ConsoleWatcher
+from helpers.api.reports import Report
 from helpers.api.run_files import open_run, refuse_taken_folder
 from helpers.api.run_setup import Setup
 from helpers.detector import Detector
+from helpers.errors import VisionError
 from helpers.options import TrainOptions
 from helpers.profiling import count_parameters
 from helpers.runtime import distributed
@@ -42,30 +44,34 @@ def train(watcher: Watcher | None = None, **flags: Any) -> Run:
     refuse_taken_folder(options)  # now, and not after a long read
     setup = (run_setup.resume if options.resume else run_setup.start)(options, device)
     if distributed.rank() == 0:
-        run = _lead(setup, options, watcher, device)
-        detector, outcome = run.detector, (run.folder, run.metrics)
+        detector, outcome = _lead(setup, options, watcher, device)
     else:
         setup.trainer.fit()
-        detector, outcome = setup.origin.detector, (Path(), {})
+        detector, outcome = setup.template.detector, (Path(), {})
     folder, metrics = distributed.gathered(outcome)[0]
     distributed.follow_leader(detector)
     return Run(folder, detector, setup.trainer.history, metrics, setup.data)
 
 
-def _lead(setup: Setup, options: TrainOptions, watcher: Watcher, device: torch.device) -> Run:
+def _lead(
+    setup: Setup, options: TrainOptions, watcher: Watcher, device: torch.device
+) -> tuple[Detector, tuple[Path, Report]]:
+    """Train, and write the files. Returns the best detector, with its folder and metrics."""
     with open_run(setup, options) as files:
         try:
             watcher.started(_summary(setup, device))
             for _ in setup.trainer.epochs(watcher):
                 files.record_epoch()
             detector, metrics = files.finish()
+        except torch.OutOfMemoryError as error:
+            raise VisionError(f"{device} is full. Lower --batch-size or --image-size.") from error
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"To go on: vision train --resume {files.last}") from None
-    return Run(files.folder, detector, setup.trainer.history, metrics, setup.data)
+    return detector, (files.folder, metrics)
 
 
 def _summary(setup: Setup, device: torch.device) -> str:
-    trainer, recipe, detector = setup.trainer, setup.recipe, setup.origin.detector
+    trainer, recipe, detector = setup.trainer, setup.recipe, setup.template.detector
     train, val = setup.data.train, setup.data.val
     lines = [f"{note}: {count:,}" for note, count in setup.data.notes.items()]
     if val.as_given:

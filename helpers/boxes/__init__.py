@@ -15,7 +15,7 @@ from helpers.boxes.geometry import (
     to_xywh,
 )
 from helpers.boxes.nms import find_suppressors, nms
-from helpers.boxes.ranking import ranks
+from helpers.boxes.ranking import places, ranks, spans
 
 __all__ = [
     "Detections",
@@ -29,8 +29,10 @@ __all__ = [
     "iou",
     "nms",
     "pairwise_iou",
+    "places",
     "ranks",
     "share_inside",
+    "spans",
     "to_cxcywh",
     "to_xywh",
 ]

@@ -102,6 +102,11 @@ class Detections:
         """Sorted by falling score. Ties keep their order, so results never depend on luck."""
         return self[self.scores.argsort(descending=True, stable=True)]
 
+    @property
+    def counted(self) -> Tensor:
+        """(N,) the objects that a detector must find."""
+        return ~self.difficult & ~self.crowd
+
     def groups(self) -> Tensor:
         """(N,) one number per row, equal for rows of the same image and class."""
         return (self.image_ids << 32) + self.class_ids

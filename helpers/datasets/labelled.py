@@ -1,6 +1,5 @@
 """The one dataset type: images as bytes, in memory or on disk, and a table of their boxes."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from helpers.boxes import Detections
+from helpers.boxes import Detections, spans
+from helpers.datasets.scanning import content_hash
 from helpers.datasets.stored import StoredImages
 
 Origin = Literal["real", "generated", "stand-in"]
@@ -42,10 +42,8 @@ class LabelledImages:
     def __getitem__(self, picked: Tensor | slice | list[int]) -> "LabelledImages":
         """The images picked by indices, a mask or a slice, numbered again from 0."""
         indices = torch.arange(len(self))[picked]
-        starts = torch.searchsorted(self.truth.image_ids, indices)
-        counts = torch.searchsorted(self.truth.image_ids, indices, right=True) - starts
-        image_ids = torch.repeat_interleave(counts)
-        rows = torch.arange(len(image_ids)) + (starts - counts.cumsum(0) + counts)[image_ids]
+        starts, ends = (torch.searchsorted(self.truth.image_ids, indices + n) for n in (0, 1))
+        image_ids, rows = spans(starts, ends)
         truth = self.truth[rows].replace(image_ids=image_ids)
         if isinstance(self.images, StoredImages):
             return replace(self, images=self.images.take(indices), truth=truth)
@@ -68,5 +66,4 @@ class LabelledImages:
         if isinstance(self.images, StoredImages):
             return self.images.hashes
         pixels = self.images.permute(0, 2, 3, 1).contiguous().numpy()
-        digests = (hashlib.sha256(image).digest()[:8] for image in pixels)
-        return torch.tensor([int.from_bytes(digest, signed=True) for digest in digests])
+        return torch.tensor([content_hash(image.data) for image in pixels])

@@ -32,11 +32,12 @@ class Scan(NamedTuple):
 def scan(path: Path) -> Scan:
     """Decodes every pixel, so a file that is cut off fails here and not in epoch three."""
     image, size = open_upright(path, 3 * THUMBNAIL_SIDE)
-    return Scan(size, _content_hash(path), thumbnail(image))
+    return Scan(size, content_hash(path.read_bytes()), thumbnail(image))
 
 
-def _content_hash(path: Path) -> int:
-    return int.from_bytes(hashlib.sha256(path.read_bytes()).digest()[:8], signed=True)
+def content_hash(content: bytes | memoryview) -> int:
+    """64 bits of the SHA-256."""
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], signed=True)
 
 
 class PhotoCache:
@@ -65,7 +66,7 @@ class PhotoCache:
                 return Scan(size, int(header["content_hash"]), header["thumbnail"])
 
         image, size = open_upright(path, self.side)
-        result = Scan(size, _content_hash(path), thumbnail(image))
+        result = Scan(size, content_hash(path.read_bytes()), thumbnail(image))
         with replacing(file, durable=False) as record:
             record.write(np.array((stamp, *result), HEADER).tobytes())
             record.write(scaled(image, fitted_size(size, self.side)).tobytes())

@@ -63,8 +63,8 @@ def traffic_signs_stand_in() -> Path:
     folder, random = _noted_folder(Path("traffic-signs"), "GTSRB"), Random("tracks")
     if (folder / "data.yaml").exists():
         return folder
-    names = SIGN_NAMES[:8]
-    for class_id, track in product(range(len(names)), range(10)):
+    names = SIGN_NAMES[:4]
+    for class_id, track in product(range(len(names)), range(20)):
         for frame, (image, truth) in enumerate(approach(random, class_id, frames=6)):
             name = f"{class_id:05}_{track:05}_{frame:05}_png.rf.0"
             splits = random.choices(["train", "valid", "test"], [7, 2, 1], k=1 + (frame == 0))

@@ -13,6 +13,7 @@ from helpers.errors import require
 
 GTSRB_FRAME = re.compile(r"\d{5}_\d{5}_\d{5}")  # class, track, frame
 UNSEEN_TRACKS, HELD_BACK_FRAMES = 0.3, 0.3
+FEWEST_UNSEEN = 5  # tracks of a class; with fewer, a bootstrap would often draw none of them
 
 Rows = NDArray[np.intp]
 
@@ -56,6 +57,8 @@ def split_by_track(frames: Frames, seed: int) -> tuple[Rows, dict[str, Rows]]:
     sets: dict[str, list[int]] = {name: [] for name in pools}
     for class_id in np.unique(frames.class_ids):
         members = [np.flatnonzero(pool & (frames.class_ids == class_id)) for pool in pools.values()]
+        if len(set(frames.tracks[members[-1]])) < FEWEST_UNSEEN:
+            continue
         for chosen, rows in zip(sets.values(), members, strict=True):
             chosen.extend(random.permutation(rows)[: min(map(len, members))])
     require(sets["unseen signs"], "No class has enough tracks and frames to compare.")

@@ -11,10 +11,10 @@ from helpers.datasets.labelled import Origin
 from helpers.detector import Detector, DetectorSpec
 from helpers.errors import VisionError, require
 from helpers.inference.architectures import empty_detector
-from helpers.runtime.files import replacing
+from helpers.runtime.files import load_tensors, replacing
 
 FORMAT = "vision-from-scratch detector"
-FORMAT_VERSION = 2  # format 1 lacks only what has a default here, in the Recipe and in the spec
+FORMAT_VERSION = 3  # earlier ones lack only what has a default here, in the Recipe and in the spec
 
 
 def no_hashes() -> Tensor:
@@ -31,6 +31,7 @@ class Checkpoint:
     trainer: dict[str, Any] | None = None  # only in last.pt
     held_out_hashes: Tensor | None = None  # of its validation images, if the run made the split
     inherited_hashes: Tensor = field(default_factory=no_hashes)  # what --weights had learned from
+    labels_hash: int | None = None  # of the training and validation boxes
 
     @property
     def seen_hashes(self) -> Tensor:
@@ -49,11 +50,12 @@ def load_checkpoint(path: Path, device: torch.device) -> Checkpoint:
     require(not path.is_dir(), f"{path} is a folder. Name a checkpoint, such as {path}/best.pt.")
     require(path.is_file(), f"There is no checkpoint at {path}.")
     foreign = f"{path} is not a checkpoint written by `vision train`"
-    with path.open("rb") as file:
-        try:
-            content = torch.load(file, map_location="cpu", weights_only=True)
-        except Exception as error:  # torch raises many kinds, depending on where the bytes go wrong
-            raise VisionError(f"{foreign}, or it is cut off or damaged.") from error
+    try:
+        content = load_tensors(path)
+    except PermissionError:
+        raise
+    except Exception as error:  # of many kinds, depending on where the bytes go wrong
+        raise VisionError(f"{foreign}, or it is cut off or damaged.") from error
     require(isinstance(content, dict) and content.pop("format", None) == FORMAT, f"{foreign}.")
     version = content.pop("format_version", None)
     require(

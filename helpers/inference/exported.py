@@ -1,17 +1,14 @@
-"""ONNX files: writing one, and running one through OpenVINO as if it were a detector."""
+"""Running an ONNX file through OpenVINO as if it were a detector."""
 
 import importlib
 import json
-import logging
 import os
-import warnings
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from helpers.boxes import Detections
 from helpers.detector import Detector, DetectorSpec, Output
@@ -32,52 +29,6 @@ def import_extra(name: str) -> Any:
     except ImportError as error:
         advice = "pip install onnx onnxscript openvino threadpoolctl"
         raise VisionError(f"ONNX files need the `export` extra: {advice} ({error}).") from error
-
-
-class _WithDecoding(nn.Module):
-    def __init__(self, detector: Detector) -> None:
-        super().__init__()
-        self.detector = detector
-
-    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        output = self.detector(images)
-        parts = [output] if isinstance(output, Tensor) else output
-        return self.detector.predictions(output), *parts
-
-
-def to_onnx(checkpoint: Checkpoint) -> bytes:
-    """A float32 graph from `images` (N, 3, H, W) to `predictions` (N, 4 + classes, boxes).
-
-    The network's raw outputs keep names inside it, so that a runner can stop before the decoding.
-    """
-    onnx, _ = import_extra("onnx"), import_extra("onnxscript")
-    detector = checkpoint.detector  # the exporter folds batch norm by itself
-    model, side, step = _WithDecoding(detector).eval(), detector.spec.image_size, detector.size_step
-    sizes = {0: "batch"} | ({2: "height", 3: "width"} if step < side else {})
-    example = torch.zeros(2, 3, side, side)
-    with torch.no_grad():
-        raw_names = [f"raw_{index}" for index in range(len(model(example)) - 1)]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            model,
-            (example,),
-            input_names=["images"],
-            output_names=["predictions", *raw_names],
-            dynamic_shapes=(sizes,),
-            verbose=False,
-        )
-    assert program
-    graph = program.model_proto
-    del graph.graph.output[1:]
-    for node in graph.graph.node:  # the exporter's notes name files on this computer
-        del node.metadata_props[:]
-    hashes = {name: getattr(checkpoint, name) for name in HASHES}
-    content = {name: None if each is None else each.tolist() for name, each in hashes.items()}
-    content |= {"format_version": FORMAT_VERSION, "spec": asdict(detector.spec), "raw": raw_names}
-    content |= {"recipe": checkpoint.recipe, "data": checkpoint.data, "epoch": checkpoint.epoch}
-    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(content)})
-    return graph.SerializeToString()
 
 
 def compile_graph(graph: Any, dtype: torch.dtype, threads: int) -> Any:

@@ -11,7 +11,7 @@ from helpers.inference.architectures import empty_detector
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint, no_hashes
 from helpers.inference.exported import load_exported
 from helpers.yolo11 import YOLO11
-from helpers.yolo11.official import copy_official, open_official, require_detect_head
+from helpers.yolo11.official import copy_official, open_official
 
 
 def open_detector(path: Path, device: torch.device) -> Checkpoint:
@@ -26,7 +26,6 @@ def open_detector(path: Path, device: torch.device) -> Checkpoint:
 
 def _load_official(path: Path, named_code: list[str], device: torch.device) -> Checkpoint:
     official = open_official(path, named_code)
-    require_detect_head(official.model, path)
     spec = DetectorSpec(official.class_names, f"yolo11{official.scale}", official.image_size)  # type: ignore[arg-type]
     detector = empty_detector(spec, device)
     assert isinstance(detector, YOLO11)

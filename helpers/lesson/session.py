@@ -10,20 +10,10 @@ import torch
 from IPython.display import display
 
 from helpers import api, plots
-from helpers.datasets.cifar10 import load_cifar10
-from helpers.datasets.download import UnreachableError
-from helpers.datasets.kaggle import TRAFFIC_SIGNS, fetch_traffic_signs
 from helpers.datasets.labelled import Origin, origin_of
-from helpers.datasets.mnist import load_mnist
-from helpers.datasets.published import fetch_bccd
-from helpers.datasets.stand_ins import (
-    bccd_stand_in,
-    cifar10_stand_in,
-    mnist_stand_in,
-    traffic_signs_stand_in,
-)
 from helpers.errors import require
 from helpers.lesson import frontend
+from helpers.lesson.data import BCCD, CIFAR10, MNIST, SIGNS, real_or_stand_in
 from helpers.lesson.exercises import check
 from helpers.lesson.keeping import kept_folder, lasting_folder
 from helpers.lesson.live import NotebookWatcher
@@ -31,7 +21,8 @@ from helpers.lesson.widgets import Control, Draw, Explorer, starting_values, try
 from helpers.runtime.device import choose_device, describe, place
 from helpers.runtime.files import write_json
 from helpers.runtime.paths import checkout, runs_folder
-from helpers.training.loop import Epoch, Schedule, Task, Trainer
+from helpers.training.loop import Epoch, Task, Trainer
+from helpers.training.optimising import Schedule
 
 PROFILES = ("smoke", "laptop", "full")
 T = TypeVar("T")
@@ -68,42 +59,17 @@ class Lesson:
         self.data: Origin = "generated"
         self.results: dict[str, float | str] = {}
         if needs == "mnist":
-            place = "its four idx files in data/MNIST/raw"
-            self.mnist = self._fetch(load_mnist, mnist_stand_in, "MNIST", place)
+            self.mnist, self.root = real_or_stand_in(MNIST, self.root)
             self.data = self.mnist.origin
         elif needs == "cifar10":
-            place = "cifar-10-binary.tar.gz in data/"
-            self.cifar10 = self._fetch(load_cifar10, cifar10_stand_in, "CIFAR-10", place)
+            self.cifar10, self.root = real_or_stand_in(CIFAR10, self.root)
             self.data = self.cifar10.origin
-        elif needs == "photos":
-            place = "the BCCD folder of github.com/Shenggan/BCCD_Dataset in data/, as bccd"
-            self.root = self._fetch(lambda root: root or fetch_bccd(), bccd_stand_in, "BCCD", place)
-            self.data = origin_of(self.root)
-        elif needs == "traffic-signs":
-            place = f"the folder `car` of Kaggle's {TRAFFIC_SIGNS} in data/, as traffic-signs"
-            self.root = self._fetch(
-                lambda root: root or fetch_traffic_signs(), traffic_signs_stand_in, needs, place
-            )
+        elif needs:
+            self.root, _ = real_or_stand_in(BCCD if needs == "photos" else SIGNS, self.root)
             self.data = origin_of(self.root)
         torch.manual_seed(seed)
         device = describe(self.device)
         print(f"profile: {self.profile} | data: {self.data} | device: {device} | seed: {seed}")
-
-    def _fetch(
-        self, load: Callable[[Path | None], T], stand_in: Callable[[], Path], name: str, place: str
-    ) -> T:
-        try:
-            return load(self.root)
-        except UnreachableError:
-            if self.root:  # the reader named a folder, and expects what is in it
-                raise
-        self.root = stand_in()
-        frontend.show_banner(
-            f"Stand-in data: {name} could not be downloaded, so this run uses generated data, "
-            f"and its results say nothing about {name}. For the real thing, go online (without "
-            f"VISION_OFFLINE) and run again, or put {place}."
-        )
-        return load(self.root)
 
     @property
     def mark(self) -> str:
@@ -152,7 +118,7 @@ class Lesson:
         if self.keep and "output_dir" not in flags:
             folder = kept_folder(self.keep / self.name, name, flags)
             if (folder / "last.pt").exists():
-                return api.train(self.watcher(quiet), resume=folder)
+                return api.train(self.watcher(quiet), resume=folder, device=flags.get("device"))
         defaults = {"output_dir": folder, "overwrite": "output_dir" not in flags}
         return api.train(self.watcher(quiet), **defaults | flags)
 

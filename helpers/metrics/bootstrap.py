@@ -23,7 +23,7 @@ class Marks:
     ) -> None:
         found = ranked(found)
         is_hit, is_ignored = match(found, truth, iou_threshold)
-        self.objects, self.by_class = truth[~truth.difficult & ~truth.crowd], []
+        self.objects, self.by_class = truth[truth.counted], []
         for rows in class_slices(found, num_classes):
             # What ranks below a class's last hit adds nothing to its AP, and is most of the rows.
             matters = ~is_ignored[rows] & np.maximum.accumulate(is_hit[rows][::-1])[::-1]
@@ -72,7 +72,7 @@ class Estimate:
 
     def __format__(self, sign: str) -> str:
         low, high = self.interval
-        return f"{self.value:{sign}.3f} ({low:{sign}.3f} to {high:{sign}.3f})"
+        return f"{self.value:{sign}z.3f} ({low:{sign}z.3f} to {high:{sign}z.3f})"
 
     def __str__(self) -> str:
         return f"{self}"

@@ -3,9 +3,9 @@
 import numpy as np
 import torch
 
-from helpers.boxes import Detections
+from helpers.boxes import Detections, places
 from helpers.metrics.curve import COCO_POINTS, Flags, Floats, average_precision, precision_recall
-from helpers.metrics.pairs import Pairs, Rows, candidate_pairs, class_slices, ranked
+from helpers.metrics.pairs import Pairs, candidate_pairs, class_slices, ranked
 
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 AREA_RANGES = np.array([(0, 1e10), (0, 32**2), (32**2, 96**2), (96**2, 1e10)])  # all, S, M, L
@@ -32,10 +32,10 @@ def coco_tables(found: Detections, truth: Detections, num_classes: int) -> tuple
     Both are NaN where a class has no object of that size.
     """
     found = ranked(found)
-    places = _place_in_group(found.groups().numpy())
-    within_limit = places < DETECTION_LIMITS[-1]
-    found, places = found[torch.from_numpy(within_limit)], places[within_limit]
-    counted = _in_area_ranges(truth) & ~(truth.crowd | truth.difficult).numpy()
+    in_group = places(found.groups()).numpy()
+    within_limit = in_group < DETECTION_LIMITS[-1]
+    found, in_group = found[torch.from_numpy(within_limit)], in_group[within_limit]
+    counted = _in_area_ranges(truth) & truth.counted.numpy()
     is_hit, is_matched = _match(found, truth, counted)
     # Ignored: a match to an object that is not counted, and a false alarm of another size.
     is_judged = is_hit | (~is_matched & _in_area_ranges(found)[:, None])
@@ -52,7 +52,7 @@ def coco_tables(found: Detections, truth: Detections, num_classes: int) -> tuple
                 curve = precision_recall(hits[level][judged[level]], to_find[class_id])
                 ap[class_id, size, level] = average_precision(*curve, COCO_POINTS)
             for index, limit in enumerate(DETECTION_LIMITS):
-                found_objects = np.count_nonzero(hits & (places[rows] < limit), axis=1)
+                found_objects = np.count_nonzero(hits & (in_group[rows] < limit), axis=1)
                 recall[class_id, size, :, index] = found_objects / to_find[class_id]
     return ap, recall
 
@@ -91,18 +91,10 @@ def _rounds(found: Detections, truth: Detections) -> list[Pairs]:
     """Round k has the pairs of each group's k-th detection that has any, closest object last."""
     pairs = candidate_pairs(found, truth, IOU_THRESHOLDS[0])
     rows, owners = np.unique(pairs.found, return_inverse=True)
-    turns = _place_in_group(found.groups().numpy()[rows])[owners]
+    turns = places(found.groups()[rows]).numpy()[owners]
     order = np.lexsort((pairs.objects, pairs.overlaps, pairs.found, turns))
     ends = np.cumsum(np.bincount(turns))
     return [pairs.where(part) for part in np.split(order, ends)[:-1]]
-
-
-def _place_in_group(groups: np.ndarray) -> Rows:
-    """For each row, how many earlier rows are in its group."""
-    order = np.argsort(groups, kind="stable")
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return places
 
 
 def _in_area_ranges(table: Detections) -> Flags:

@@ -38,7 +38,7 @@ def best_f1(found: Detections, truth: Detections) -> WorkingPoint:
     scores = found.scores.numpy()[~is_ignored]
     if not is_hit.any():
         return WorkingPoint(float(scores.max(initial=0)), 0.0, 0.0, 0.0)
-    precision, recall = precision_recall(is_hit[~is_ignored], int(_to_find(truth).sum()))
+    precision, recall = precision_recall(is_hit[~is_ignored], int(truth.counted.sum()))
     f1 = 2 * precision * recall / (precision + recall).clip(min=1e-12)
     f1[:-1][scores[:-1] == scores[1:]] = 0  # no threshold falls between equal scores
     row = f1.argmax()
@@ -51,7 +51,7 @@ def find_mistakes(found: Detections, truth: Detections, num_classes: int) -> Mis
     is_hit, is_ignored = match(found, truth, IOU)
     hits, alarms = found[torch.from_numpy(is_hit)], found[torch.from_numpy(~is_hit & ~is_ignored)]
     objects = truth[~truth.crowd]
-    is_missed = _to_find(objects)
+    is_missed = objects.counted
     is_missed[_partners(candidate_pairs(hits, objects, IOU))[1]] = False
     misses = objects[is_missed]
 
@@ -68,10 +68,6 @@ def find_mistakes(found: Detections, truth: Detections, num_classes: int) -> Mis
     np.add.at(confusion[num_classes], on_nothing, 1)
     largest_first = misses.areas.argsort(descending=True, stable=True)
     return Mistakes(point, confusion, alarms, misses[largest_first])
-
-
-def _to_find(truth: Detections) -> torch.Tensor:
-    return ~truth.difficult & ~truth.crowd
 
 
 def _classless(table: Detections) -> Detections:

@@ -6,8 +6,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from helpers.boxes import Detections, iou, share_inside
+from helpers.boxes import Detections, iou, share_inside, spans
 from helpers.metrics.curve import Floats
+
+MOST_PAIRS = 200_000  # at a time
 
 Rows = NDArray[np.intp]
 
@@ -26,15 +28,18 @@ class Pairs(NamedTuple):
 def candidate_pairs(found: Detections, truth: Detections, min_overlap: float) -> Pairs:
     """The pairs that overlap enough: by IoU or, with a crowd, by the detection's share inside."""
     groups, order = truth.groups().sort(stable=True)
-    starts = torch.searchsorted(groups, found.groups())
-    counts = torch.searchsorted(groups, found.groups(), right=True) - starts
-    rows = torch.repeat_interleave(counts)
-    objects = order[torch.arange(len(rows)) + (starts - counts.cumsum(0) + counts)[rows]]
-    first, second = found.boxes[rows].double(), truth.boxes[objects].double()
-    overlaps, crowd = iou(first, second), truth.crowd[objects]
-    overlaps[crowd] = share_inside(first[crowd], second[crowd])
-    pairs = Pairs(rows.numpy(), objects.numpy(), overlaps.numpy())
-    return pairs.where(pairs.overlaps >= min_overlap)
+    starts, ends = (torch.searchsorted(groups, found.groups() + n) for n in (0, 1))
+    step = max(1, MOST_PAIRS // int(np.max((ends - starts).numpy(), initial=1)))
+    parts = []
+    for start in range(0, max(1, len(found)), step):  # crowded images have many pairs to drop
+        rows, objects = spans(starts[start : start + step], ends[start : start + step])
+        rows, objects = rows + start, order[objects]
+        first, second = found.boxes[rows].double(), truth.boxes[objects].double()
+        overlaps, crowd = iou(first, second), truth.crowd[objects]
+        overlaps[crowd] = share_inside(first[crowd], second[crowd])
+        pairs = Pairs(rows.numpy(), objects.numpy(), overlaps.numpy())
+        parts.append(pairs.where(pairs.overlaps >= min_overlap))
+    return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def ranked(found: Detections) -> Detections:

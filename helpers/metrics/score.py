@@ -30,7 +30,7 @@ def mean_average_precision(
     """Score detections against the original boxes, over the classes that have any."""
     count = len(class_names)
     require(protocol in ("voc", "voc07", "coco"), f"There is no protocol {protocol!r}.")
-    require((~truth.difficult & ~truth.crowd).any(), "The ground truth has no object to find.")
+    require(truth.counted.any(), "The ground truth has no object to find.")
     for ids in (found.class_ids, truth.class_ids):
         unknown = ids[(ids < 0) | (ids >= count)].unique().tolist()
         require(not unknown, f"Class ids {unknown[:5]} are not among the {count} class names.")

@@ -33,7 +33,7 @@ def class_curves(
     """The precision and recall of each class that has an object to find."""
     found = ranked(found)
     is_hit, is_ignored = match(found, truth, iou_threshold)
-    to_find = truth.class_ids[~truth.difficult & ~truth.crowd].bincount(minlength=num_classes)
+    to_find = truth.class_ids[truth.counted].bincount(minlength=num_classes)
     return {
         class_id: precision_recall(is_hit[rows][~is_ignored[rows]], int(to_find[class_id]))
         for class_id, rows in enumerate(class_slices(found, num_classes))
@@ -45,9 +45,8 @@ def voc_ap(
     found: Detections,
     truth: Detections,
     num_classes: int,
-    iou_threshold: float = 0.5,
     points: Floats | None = None,
 ) -> dict[int, float]:
     """The AP of each class that has an object to find."""
-    curves = class_curves(found, truth, num_classes, iou_threshold)
+    curves = class_curves(found, truth, num_classes)
     return {class_id: average_precision(*curve, points) for class_id, curve in curves.items()}

@@ -14,7 +14,7 @@ from helpers.plots.cells import cell_layout, cell_maps, loss_of_box, on_grid
 from helpers.plots.charts import bars, budget_bar, curves, histograms, history, rankings
 from helpers.plots.costs import cost_by_part, roofline
 from helpers.plots.datasets import box_sizes, class_balance
-from helpers.plots.diagrams import flow, head_wiring
+from helpers.plots.diagrams import flow, head_wiring, measured_boxes, neurons
 from helpers.plots.evidence import estimates, list_ranges, per_class, waterfall
 from helpers.plots.mistakes import curve_grid, detection_confusion, false_alarms, misses
 from helpers.plots.overlap import conventions, suppression, two_boxes
@@ -56,8 +56,10 @@ __all__ = [
     "kernel_walk",
     "list_ranges",
     "loss_of_box",
+    "measured_boxes",
     "memory_strips",
     "misses",
+    "neurons",
     "number_grids",
     "on_grid",
     "per_class",

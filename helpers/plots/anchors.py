@@ -78,8 +78,8 @@ def anchor_choice(
         draw_image(axes, 0.45 + 0.55 * image / 255)
         draw_box(axes, box, **TRUTH_LINE)
         keys = [
-            axes.scatter(*points[~is_inside].T, s=8, color=GREY),
-            axes.scatter(*points[is_inside].T, s=22, color=INK),
+            axes.scatter(*points[~is_inside].T, s=14, fc=GREY, ec="white", lw=0.6),
+            axes.scatter(*points[is_inside].T, s=30, fc=INK, ec="white", lw=0.6),
             axes.scatter(
                 *points[targets > 0].T, s=40 + 160 * targets[targets > 0], fc=ORANGE, ec=INK
             ),

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from helpers.plots.scenes import draw_box
-from helpers.plots.style import GREEN, GREY, ORANGE, SKY, YELLOW, fixed_panels, panels, styled
+from helpers.plots.style import GREEN, GREY, INK, ORANGE, SKY, YELLOW, fixed_panels, panels, styled
 
 SIGNED = "RdBu_r"  # red above zero, blue below
 CHANNEL_COLOURS = {"R": "#F0997A", "G": "#6CCBB0", "B": SKY}
@@ -36,6 +36,7 @@ def draw_numbers(axes: Axes, values: ArrayLike, marked: Sequence[Region] = ()) -
     table = np.asarray(values)
     for left, top, right, bottom in marked:
         draw_box(axes, (left, top, right, bottom), color=YELLOW, fill=True, alpha=0.6)
+        draw_box(axes, (left, top, right, bottom), color=INK, linewidth=2, zorder=2, clip_on=False)
     for (row, column), value in np.ndenumerate(table):
         draw_box(axes, (column, row, column + 1, row + 1), color=GREY, clip_on=False)
         axes.text(
@@ -64,7 +65,10 @@ def image_grid(
     places = [
         (x * side + 0.04, (rows - 1 - y) * pitch + 0.04, side - 0.08, side - 0.08) for y, x in spots
     ]
-    figure, grid = fixed_panels(side * columns, pitch * rows + 0.06, *places)
+    is_keyed = signed and np.ndim(images[0]) == 2
+    figure, grid = fixed_panels(side * columns, pitch * rows + 0.06 + 0.22 * is_keyed, *places)
+    if is_keyed:
+        figure.text(0.5, 0.99, "red: above 0, blue: below 0", ha="center", va="top", size=9)
     for axes, image in zip(grid, images, strict=True):
         draw_pixels(axes, image, signed)
         draw_box(axes, (0, 0, *np.shape(image)[:-3:-1]), color=GREY, linewidth=0.8, clip_on=False)
@@ -127,6 +131,7 @@ def memory_strips(strips: Mapping[str, Sequence[str]]) -> Figure:
             axes.text(place + 0.5, 2 * index + 1.5, name, ha="center", va="center", size=9)
     for place in range(length):
         axes.text(place + 0.5, 2 * len(strips) + 0.5, str(place), ha="center", size=8, color=GREY)
+    axes.text(0, 2 * len(strips) + 0.5, "offset", ha="right", size=8, color=GREY)
     axes.set(xlim=(0, length), ylim=(2 * len(strips) + 0.6, 0.2))
     axes.set_axis_off()
     return figure
@@ -142,7 +147,7 @@ def kernel_walk(
         (0.1, 0.1, 2.6, 2.6),
         (3, 0.85, 1.4, 1.4),
         (4.75, 0.85, 1.4, 1.4),
-        (6.5, 0.1, 2.6, 2.6),
+        (6.5, 0.18, 2.6, 2.52),
     ]
     figure, (source, window, weights, result) = fixed_panels(9.2, 3.05, *places)
     draw_pixels(source, image)
@@ -157,6 +162,7 @@ def kernel_walk(
     titles = "image", "window", "kernel", "output (red above 0, blue below)"
     for axes, title in zip((source, window, weights, result), titles, strict=True):
         _title(axes, title)
+    figure.text(0.848, 0.005, "grey: not reached yet", ha="center", size=8)
     figure.text(0.497, 0.5, "×", ha="center", va="center", size=14)
     figure.text(0.497, 0.12, f"sum of the products: {output[row, column]:.2f}", ha="center")
     return figure

@@ -14,6 +14,7 @@ JOINS = {"+", "×", "join", "split"}
 class Diagram(NamedTuple):
     nodes: dict[str, tuple[float, float, str]]  # key -> column, row from the top, label
     paths: list[str]  # the keys that an arrow passes through
+    notes: tuple[tuple[float, float, str], ...] = ()
 
 
 # fmt: off
@@ -62,7 +63,9 @@ DIAGRAMS = {
          "b": (4.2, 1.3, "join, C3K2\n128 × 40²"), "c": (4.2, 2.6, "join, C3K2\n256 × 20²"),
          "x": (5.7, 0, "head\nsmall objects"), "y": (5.7, 1.3, "head\nmedium"),
          "z": (5.7, 2.6, "head\nlarge")},
-        ["i345mabcz", "4mby", "3ax", "5c"]),
+        ["i345mabcz", "4mby", "3ax", "5c"],
+        ((0.3, 1.95, "BACKBONE"), (3.2, 2.2, "NECK"), (0.95, 0.65, "÷ 2"), (0.95, 1.95, "÷ 2"),
+         (2.1, 2.05, "× 2"), (2.8, 0.62, "× 2"), (4.0, 0.62, "÷ 2"), (4.35, 1.95, "÷ 2"))),
     "Head": Diagram(
         {"i": (0, 0.5, "input\none level"), "a": (1.1, 0, "two Convs\n3 × 3"),
          "b": (2.3, 0, "1 × 1\n4 × 16 bins"), "d": (3.5, 0, "DFL"),
@@ -78,12 +81,14 @@ DIAGRAMS = {
 @styled
 def block(name: str) -> Figure:
     """The diagram of that name. A second line in a box gives its output's channels."""
-    nodes, paths = DIAGRAMS[name]
+    nodes, paths, notes = DIAGRAMS[name]
     columns, rows = max(x for x, _, _ in nodes.values()), max(y for _, y, _ in nodes.values())
     width, height = (columns + 1) * COLUMN, (rows + 0.9) * ROW
     figure, (axes,) = fixed_panels(width, height, (0, 0, width, height))
     axes.set(xlim=(-0.5, columns + 0.5), ylim=(rows + 0.45, -0.45))
     axes.set_axis_off()
+    for column, row, note in notes:
+        axes.text(column, row, note, ha="center", va="center", size=9, color="#555555")
     texts = {}
     for key, (column, row, label) in nodes.items():
         face, edge = ("#FDF0D5", ORANGE) if label in JOINS else ("#E3F1FA", BLUE)

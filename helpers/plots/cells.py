@@ -35,7 +35,8 @@ def draw_grid(axes: Axes, grid: Grid, has_object: Tensor) -> None:
     for row, column in has_object.nonzero().tolist():
         corners = edges[column], edges[row], edges[column + 1], edges[row + 1]
         draw_box(axes, corners, color=YELLOW, fill=True, alpha=0.35)
-        draw_box(axes, corners, color=YELLOW, linewidth=2.5)
+        draw_box(axes, corners, color=INK, linewidth=4)
+        draw_box(axes, corners, color=YELLOW, linewidth=2.2)
     for index in range(0, grid.size, 1 + grid.size // 9):  # plain text draws faster than ticks
         axes.text((index + 0.5) * cell, side * 1.02, str(index), ha="center", va="top", size=8)
         axes.text(-side * 0.02, (index + 0.5) * cell, str(index), ha="right", va="center", size=8)
@@ -122,6 +123,8 @@ def loss_of_box(
         colour = PREDICTOR_COLOURS[index % 2]
         look = {"linewidth": 2.2} if is_responsible else {"linewidth": 1.2, "linestyle": "--"}
         draw_box(scene, predicted.boxes[index], color=colour, **look)
+        x, y = predicted.boxes[index, [0, 3]].clamp(0, 0.96 * grid.image_size).tolist()
+        scene.text(x, y, str(index), size=8, va="bottom", backgroundcolor=colour)
         role = "responsible" if is_responsible else "should say 0"
         text = f"predictor {index}, confidence {predicted.scores[index]:.2f}: {role}"
         figure.text(0.5, 0.74 - 0.075 * index, text, bbox={"fc": colour, "ec": "none", "pad": 2})
@@ -138,12 +141,17 @@ def loss_of_box(
 
 
 @styled
-def cell_maps(maps: Mapping[str, Tensor], label: str) -> Figure:
-    """Titled grids (S, S) of values from 0 to 1. A cell with NaN is left blank."""
+def cell_maps(maps: Mapping[str, Tensor], label: str, divide_after: int | None = None) -> Figure:
+    """Titled grids (S, S) of values from 0 to 1. A cell with NaN is left blank.
+
+    `divide_after` is a column, to the right of which a line is drawn.
+    """
     figure, row = panels(len(maps), 2.9 * len(maps) + 0.8, 3.3)
     for axes, (title, values) in zip(row, maps.items(), strict=True):
         shown = axes.imshow(values.numpy(), vmin=0, vmax=1, cmap="cividis")
         ticks = torch.arange(len(values)).tolist()
         axes.set(title=title, xlabel="column", ylabel="row", xticks=ticks, yticks=ticks)
+        if divide_after is not None:
+            axes.axvline(divide_after + 0.5, color="white", linewidth=3, linestyle="--")
     figure.colorbar(shown, ax=row, label=label)
     return figure

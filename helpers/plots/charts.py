@@ -35,12 +35,12 @@ def draw_lines(axes: Axes, lines: Lines, xlabel: str, ylabel: str, log_y: bool =
     axes.set(xlabel=xlabel, ylabel=ylabel)
     low, high = axes.dataLim.intervaly
     if log_y and high > 5 * low:  # a narrow range is clearer on a plain scale
-        axes.set_yscale("log")
+        axes.set(yscale="log", ylabel=f"{ylabel} (log scale)")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     elif 0 <= low < high / 2:  # so near zero that it should be in view
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(bottom=-0.02 * high)
     axes.grid()
     if len(lines) > 1:
         axes.legend()
@@ -110,7 +110,7 @@ def rankings(names: Sequence[str], columns: Mapping[str, Sequence[float]]) -> Fi
         axes.bar_label(drawn, fmt="{:,.0f}" if max(values) > 500 else "{:.1f}", padding=3, size=9)
         axes.set_yticks(range(len(names)), [""] * len(names) if index else names)
         axes.set(xlabel=label, xlim=(0, 1.22 * max(values)), ylim=(len(names) - 0.4, -0.6))
-        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_locator(MaxNLocator(4, prune="upper"))
     return figure
 
 

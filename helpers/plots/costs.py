@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from helpers.plots.charts import MARKERS
 from helpers.plots.style import INK, PALETTE, fixed_panels, panels, styled
@@ -25,6 +25,7 @@ def roofline(kinds: Mapping[str, Sequence[LayerCost]], peak: float, bandwidth: f
     axes.set(xscale="log", yscale="log", xlabel="FLOPs per byte moved", ylabel="GFLOPs per second")
     axes.margins(y=0.1)
     for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
     axes.grid()
@@ -43,6 +44,6 @@ def cost_by_part(gflops: Mapping[str, float], title: str) -> Figure:
     axes.set_xticks([0.1, 1, 10, 100, 1000], ["0.1", "1", "10", "100", "1,000"])
     axes.minorticks_off()
     axes.set_yticks(rows, list(gflops))
-    axes.set_xlabel("GFLOPs")
+    axes.set_xlabel("GFLOPs (log scale)")
     figure.text(0.55, 0.9, title, ha="center")
     return figure

@@ -1,6 +1,8 @@
 """Diagrams of ideas rather than of data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,7 +22,7 @@ def draw_arrow(
 @styled
 def flow(steps: Mapping[str, str]) -> Figure:
     """Boxes joined by arrows, from `{name: description}`."""
-    figure, (axes,) = panels(1, 1.95 * len(steps), 1.35)
+    figure, (axes,) = panels(1, 2.1 * len(steps), 1.35)
     for index, (name, description) in enumerate(steps.items()):
         axes.add_artist(
             FancyBboxPatch((index + 0.1, 0.1), 0.8, 0.8, "round,pad=0.02", fc="#E3F1FA", ec=BLUE)
@@ -55,4 +57,45 @@ def head_wiring(cells: int = 4) -> Figure:
         axes.text(-0.4, 1.45, "outputs", ha="right", va="center", size=9)
         axes.set(xlim=(-1.4, cells - 0.4), ylim=(-0.1, 1.7), title=title)
         axes.set_axis_off()
+    return figure
+
+
+@styled
+def neurons(layers: Mapping[str, int]) -> Figure:
+    """Columns of named units, each wired to all of the next. One unit's wires are bold."""
+    figure, (axes,) = panels(1, 2.1 * len(layers), 2.9)
+    heights = [[unit - (count - 1) / 2 for unit in range(count)] for count in layers.values()]
+    for column, (name, here) in enumerate(zip(layers, heights, strict=True)):
+        for start, end in product(heights[column - 1] if column else [], here):
+            is_bold = column == 1 and end == here[-1]
+            look: dict[str, Any] = (
+                {"color": BLUE, "lw": 2} if is_bold else {"color": "#C8C8C8", "lw": 0.8}
+            )
+            axes.plot([column - 1, column], [start, end], zorder=1 + is_bold, **look)
+        axes.scatter([column] * len(here), here, s=230, fc="#E3F1FA", ec=BLUE, zorder=3)
+        axes.text(column, -max(layers.values()) / 2, name, ha="center", va="top")
+    axes.margins(0.12)
+    axes.set_axis_off()
+    return figure
+
+
+@styled
+def measured_boxes(
+    boxes: Mapping[str, Sequence[float]], lengths: Mapping[str, Sequence[float]]
+) -> Figure:
+    """Named boxes, and named arrows between two points; both are x1, y1, x2, y2."""
+    figure, (axes,) = panels(1, 5.2, 3.1)
+    looks = [(BLUE, "-"), (ORANGE, "-"), (GREY, "--")]
+    for (name, box), (colour, dashes) in zip(boxes.items(), looks, strict=False):
+        draw_box(axes, box, color=colour, linestyle=dashes, linewidth=2, label=name)
+        axes.update_datalim([box[:2], box[2:]])
+    for name, (x1, y1, x2, y2) in lengths.items():
+        draw_arrow(axes, (x1, y1), (x2, y2))
+        axes.plot(x1, y1, "o", color=INK, markersize=5)
+        place = x1 + 0.65 * (x2 - x1), y1 + 0.65 * (y2 - y1)
+        axes.text(*place, name, ha="center", va="center", backgroundcolor="white")
+    axes.set(aspect=1)
+    axes.invert_yaxis()
+    axes.set_axis_off()
+    figure.legend(loc="outside lower center", ncols=len(boxes))
     return figure

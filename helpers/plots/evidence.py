@@ -29,13 +29,13 @@ def waterfall(levels: Mapping[str, Estimate]) -> Figure:
             change = after - before
             axes.barh(row, change.value, 0.62, before.value, **FALL if change.value < 0 else RISE)
             text = f"{change:+}"
-        axes.hlines(row, *after.interval, color=INK, linewidth=1.5)
+        axes.hlines(row + 0.42, *after.interval, color=INK, linewidth=1.5)
         axes.vlines(
             after.value, row - 0.31, row + (0.69 if row < len(scores) else 0.31), INK, lw=0.8
         )
         axes.text(1.02, row, text, va="center", size=9, transform=axes.get_yaxis_transform())
     axes.set_yticks(range(len(names) + 1), [*names, "honest"])
-    axes.set(xlim=(0, 1.01), ylim=(len(names) + 0.5, -0.5), xlabel=MAP_LABEL)
+    axes.set(xlim=(0, 1.01), ylim=(len(names) + 0.6, -0.5), xlabel=MAP_LABEL)
     axes.grid(axis="x")
     labels = "the fault had raised the score", "the fault had lowered it"
     figure.legend([Patch(**FALL), Patch(**RISE)], labels, loc="outside lower center", ncols=2)

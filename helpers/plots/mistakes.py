@@ -62,8 +62,9 @@ def detection_confusion(mistakes: Mistakes, class_names: Sequence[str]) -> Figur
     shown = [*np.sort(np.argsort(-wrong[:last], kind="stable")[:MOST_CONFUSED_CLASSES]), last]
     shares = (counts / counts.sum(1, keepdims=True).clip(min=1))[np.ix_(shown, shown)]
     side = 3.2 + 0.28 * len(shown)
-    figure, (axes,) = panels(1, side + 1.2, side)
-    axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
+    figure, (axes,) = panels(1, side + 2, side)
+    shading = axes.imshow(shares, "Blues", vmin=0, vmax=1, aspect="auto")
+    figure.colorbar(shading, label="share of its row")
     for (row, column), count in np.ndenumerate(counts[np.ix_(shown, shown)]):
         if count:
             colour = "white" if shares[row, column] > 0.55 else "black"

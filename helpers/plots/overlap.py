@@ -8,7 +8,7 @@ from torch import Tensor
 
 from helpers.boxes import Detections, area, intersection, iou, to_cxcywh, to_xywh
 from helpers.plots.diagrams import draw_arrow
-from helpers.plots.scenes import draw_box, draw_image, draw_tag
+from helpers.plots.scenes import draw_box, draw_image
 from helpers.plots.style import (
     BLUE,
     BOX_COLOURS,
@@ -95,7 +95,9 @@ def suppression(
             draw_box(axes, box, color=colour, linewidth=2 if rank < MOST_LISTED else 0.6)
         if rank >= MOST_LISTED:
             continue
-        draw_tag(after, box, LETTERS[rank], colour)
+        for axes in (before, after):  # inside its corner, so that it lies on no neighbour
+            frame = {"fc": colour, "ec": "none", "pad": 0.8}
+            axes.text(float(box[0]), float(box[1]), LETTERS[rank], va="top", size=8, bbox=frame)
         name = f"{LETTERS[rank]}  {class_names[int(found.class_ids[row])]} {found.scores[row]:.2f}"
         y = 0.83 - 0.064 * rank
         figure.text(0.615, y, name, size=8.5, bbox={"fc": colour, "ec": INK, "lw": 0.3, "pad": 1.5})

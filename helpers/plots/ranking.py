@@ -78,8 +78,9 @@ def curve_by_rows(scores: Sequence[float], is_hit: Flags, curve: Curve, rows: in
     _fill_envelope(axes, precision, recall)
     hit = is_hit[:rows]
     axes.plot(recall, precision, color=GREY, linewidth=1)
-    axes.plot(recall[hit], precision[hit], "o", color=BLUE)
-    axes.plot(recall[~hit], precision[~hit], "X", color=VERMILION, markersize=7)
+    axes.plot(recall[hit], precision[hit], "o", color=BLUE, label="hit")
+    axes.plot(recall[~hit], precision[~hit], "X", color=VERMILION, ms=7, label="false alarm")
+    axes.legend(loc="lower left")
     axes.plot(recall[-1], precision[-1], "o", color=YELLOW, markersize=16, zorder=1)
     figure.text(
         0.785, 0.93, f"shaded area: {average_precision(precision, recall):.3f}", ha="center"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -13,10 +14,11 @@ from torch import Tensor
 
 from helpers.boxes import Detections
 from helpers.datasets.labelled import LabelledImages
-from helpers.plots.style import BOX_COLOURS, INK, class_colour, fixed_panels, panels, styled
+from helpers.plots.style import BOX_COLOURS, INK, class_colour, fixed_panels, panels, short, styled
 
 MANY_BOXES = 25
 MOST_NAMED = 7  # in a gallery, more tags than this would hide the picture
+CLASS_LINES = ("-", (0, (5, 1)), (0, (1, 0.7)), (0, (4, 1, 1, 1)))
 TRUTH_LINE: dict[str, Any] = {
     "linestyle": (0, (3, 2)),
     "linewidth": 1,
@@ -49,20 +51,37 @@ def zoom(axes: Axes, box: Sequence[float], room: float) -> None:
 
 
 def draw_tag(axes: Axes, box: Tensor | Sequence[float], text: str, colour: str) -> None:
-    """A label above the box, or below it where that keeps it in the picture."""
+    """A label above the box, or below it where that keeps it in the picture and clear of others."""
     (_, width), (height, _) = axes.get_xlim(), axes.get_ylim()
     x1, y1, x2, y2 = map(float, box)
     is_right, is_high = x1 > 0.62 * width, y1 < 0.08 * height
+    x = min(x2, width) if is_right else max(x1, 0)
+    is_taken = any(
+        abs(tag.get_position()[1] - y1) < 0.07 * height
+        and abs(tag.get_position()[0] - x) < 0.45 * width
+        for tag in axes.texts
+        if tag.get_bbox_patch()
+    )
+    is_below = is_high or is_taken
     axes.text(
-        min(x2, width) if is_right else max(x1, 0),
-        min(y2, 0.92 * height) if is_high else y1,
+        x,
+        min(y2, 0.92 * height) if is_below else y1,
         text,
         ha="right" if is_right else "left",
-        va="top" if is_high else "bottom",
+        va="top" if is_below else "bottom",
         size=8,
         bbox={"facecolor": colour, "edgecolor": "none", "pad": 0.8},
         in_layout=False,
     )
+
+
+def _look(class_id: int) -> dict[str, Any]:
+    """Where no tag names a class, its line does, and not by colour alone."""
+    return {"color": class_colour(class_id), "linestyle": CLASS_LINES[class_id % len(CLASS_LINES)]}
+
+
+def _class_keys(class_ids: Tensor, names: Sequence[str]) -> dict[str, Line2D]:
+    return {short(names[i], 16): Line2D([], [], **_look(i)) for i in class_ids.unique().tolist()}
 
 
 def draw_table(
@@ -72,8 +91,10 @@ def draw_table(
     table = table.best_first()
     rows = zip(table.boxes.tolist(), table.class_ids.tolist(), table.scores.tolist(), strict=True)
     for box, class_id, score in reversed(list(rows)):
-        colour = class_colour(class_id)
-        draw_box(axes, box, color=colour, linewidth=1.8 if len(table) < MANY_BOXES else 0.8)
+        colour, width = class_colour(class_id), 1.8 if len(table) < MANY_BOXES else 1
+        draw_box(
+            axes, box, linewidth=width, **{"color": colour} if class_names else _look(class_id)
+        )
         if class_names:
             suffix = f": {score:.2f}" if with_scores else ""
             draw_tag(axes, box, class_names[class_id] + suffix, colour)
@@ -107,12 +128,11 @@ def gallery(
             draw_table(axes, truth, names, with_scores=False)
             continue
         for box in truth.boxes:
-            draw_box(axes, box, **TRUTH_LINE)
+            draw_box(axes, box, **TRUTH_LINE | {"linewidth": 0.8, "zorder": 2.5})
         draw_table(axes, found.in_image(index), names)
     keys = {} if found is None else {"true box": Line2D([], [], **TRUTH_LINE)}
     if is_crowded:
-        shown = scenes.truth.class_ids.unique().tolist()
-        keys |= {scenes.class_names[i]: Line2D([], [], color=class_colour(i)) for i in shown}
+        keys |= _class_keys(scenes.truth.class_ids, scenes.class_names)
     elif found is not None:
         keys["detection, with its class and score"] = Line2D([], [], color=class_colour(0))
     if keys:
@@ -125,11 +145,22 @@ def side_by_side(
     image: Tensor | Sequence[Tensor],
     tables: Mapping[str, Detections],
     class_names: Sequence[str] = (),
+    legend: Sequence[str] = (),
 ) -> Figure:
-    """Each titled table of boxes over one image (C, H, W), or over an image of its own."""
+    """Each titled table of boxes over one image (C, H, W), or over an image of its own.
+
+    `class_names` go on the boxes. Where those are too many, give the names as `legend`.
+    """
     images = [image] * len(tables) if isinstance(image, Tensor) else image
-    places = [(0.05 + 2.9 * index, 0.05, 2.8, 2.8) for index in range(len(tables))]
-    figure, row = fixed_panels(2.9 * len(tables), 3.15, *places)
+    tall, wide = images[0].shape[-2:]
+    width, below = min(2.8 * max(1, wide / tall), 9 / len(tables)), 0.35 if legend else 0.05
+    height = min(2.8, width * tall / wide)
+    places = [(0.05 + (width + 0.1) * i, below, width, height) for i in range(len(tables))]
+    figure, row = fixed_panels((width + 0.1) * len(tables), below + height + 0.3, *places)
+    if legend:
+        common = torch.cat([table.class_ids for table in tables.values()]).unique()[:MOST_NAMED]
+        keys = _class_keys(common, legend)
+        figure.legend(keys.values(), keys, loc="lower center", ncols=max(1, len(keys)))
     for axes, pixels, (title, table) in zip(row, images, tables.items(), strict=True):
         draw_image(axes, pixels)
         draw_table(axes, table, class_names, with_scores=bool((table.scores != 1).any()))

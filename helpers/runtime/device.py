@@ -10,21 +10,21 @@ from torch import Tensor, nn
 
 from helpers.errors import VisionError, require
 from helpers.runtime.distributed import world_size
-from helpers.runtime.paths import kaggle_input
 
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else the accelerator if there is one, or else the CPU."""
     if name in (None, "auto"):
         name = str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-    if name == "cuda" and world_size() > 1:
-        name = f"cuda:{os.environ['LOCAL_RANK']}"
+    if world_size() > 1:  # a GPU each; Apple's cannot be shared
+        name = {"cuda": f"cuda:{os.environ['LOCAL_RANK']}", "mps": "cpu"}.get(str(name), name)
     try:
         # A device can claim to be available and then fail, so try real work on it.
         (torch.ones(1, device=name) + 1).item()
     except Exception as error:
         reason = str(error).splitlines()[0].split(". ")[0]
-        advice = "Choose the accelerator GPU T4, not P100." if kaggle_input() else "Try cpu."
+        is_too_old = "no kernel image" in reason
+        advice = "Choose a newer GPU: on Kaggle, the T4." if is_too_old else "Try cpu."
         raise VisionError(f"--device {name} cannot be used ({reason}). {advice}") from error
     device = torch.device(str(name))
     if device.type == "cuda" and device.index is not None:

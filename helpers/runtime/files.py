@@ -1,13 +1,15 @@
-"""Writing files so that a crash leaves either the old file or the new one."""
+"""Files that are whole or not there: a crash leaves the old one, and damage is noticed."""
 
 import json
 import os
 import uuid
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import torch
 from filelock import FileLock, Timeout
 
 from helpers.errors import VisionError
@@ -61,3 +63,12 @@ def sole_writer(folder: Path) -> Iterator[None]:
 def write_json(path: Path, content: object) -> None:
     with replacing(path) as file:
         file.write(json.dumps(content, indent=2, allow_nan=False).encode() + b"\n")
+
+
+def load_tensors(path: Path) -> Any:
+    """What torch.save wrote, running no code. torch itself would not notice a changed byte."""
+    with path.open("rb") as file:
+        if damaged := zipfile.ZipFile(file).testzip():
+            raise ValueError(f"the checksum of {damaged} is wrong")
+        file.seek(0)
+        return torch.load(file, map_location="cpu", weights_only=True)

@@ -10,7 +10,8 @@ from helpers.datasets.examples import Bytes, Examples
 from helpers.scratch import SGD, Sequential, cross_entropy
 from helpers.scratch.layers import Array
 from helpers.scratch.losses import Labels, Loss
-from helpers.training.loop import Epoch, Schedule, Watcher
+from helpers.training.loop import Epoch, Watcher
+from helpers.training.optimising import Schedule
 
 Prepare = Callable[[Bytes], Array]
 PREDICTION_BATCH = 250

@@ -10,6 +10,7 @@ from helpers.datasets.catalogue import load_splits
 from helpers.datasets.labelled import LabelledImages
 from helpers.datasets.leaks import Relations, relate
 from helpers.datasets.photo_set import PhotoSet, load_photos
+from helpers.datasets.scanning import content_hash
 from helpers.datasets.source import Source
 from helpers.datasets.splitting import SPLIT_SEED, Splits, choose_splits
 from helpers.detector import Detector, DetectorSpec
@@ -31,6 +32,13 @@ class RunData:
     train: LabelledImages
     val: HeldOut
     notes: dict[str, int] = field(default_factory=dict)  # harmless repairs, with their counts
+
+    @property
+    def labels_hash(self) -> int:
+        """Changes when a training or validation label does."""
+        tables = self.train.truth, self.val.images.truth
+        columns = (c for t in tables for c in (t.image_ids, t.class_ids, t.boxes))
+        return content_hash(b"".join(column.numpy().tobytes() for column in columns))
 
 
 def scene_data(recipe: Recipe, spec: DetectorSpec) -> RunData:
@@ -82,7 +90,7 @@ class Photos:
             "train with --split-dir FOLDER.",
         )
         require(
-            (~rest.truth.difficult & ~rest.truth.crowd).any(),
+            rest.truth.counted.any(),
             f"The {split} images have no labelled object to find.",
         )
         return HeldOut(rest, self.images[indices] if leaks.any() else None)

@@ -1,9 +1,7 @@
 """The training loop of every torch model in the course."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
@@ -19,11 +17,9 @@ from helpers.runtime.device import (
     tuned_convolutions,
 )
 from helpers.training.averaging import WeightAverage
+from helpers.training.optimising import Schedule, parameter_groups
 from helpers.training.sharing import shared
 
-WARM_UP = 0.1  # as a share of all steps
-WEIGHT_DECAY = 0.1
-FULL_PACE_INPUTS = 1024
 STEPS_BETWEEN_CHECKS = 50
 
 Epoch = dict[str, float]  # a row of the history: step counts, loss terms and validation figures
@@ -58,36 +54,6 @@ class Watcher:
     def finished_epoch(self, history: list[Epoch], epochs: int) -> None: ...
 
     def stopped(self) -> None: ...
-
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int
-    lr: float
-    passes: int = 1  # through the data per epoch, for sets too small to validate after each
-    average: bool = False  # validate and keep a moving average of the weights
-
-    def learning_rate(self, step: int, total_steps: int) -> float:
-        """Up in a straight line to the peak, then down in a straight line towards zero."""
-        progress = (step + 0.5) / total_steps
-        return self.lr * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-
-
-def parameter_groups(model: nn.Module) -> list[dict[str, Any]]:
-    """Weights decay, gains and biases do not, and a very wide dense layer takes smaller steps.
-
-    Adam moves every weight about equally far, so a unit's output jumps in proportion to its
-    number of inputs.
-    """
-    groups = defaultdict(list)
-    for tensor in model.parameters():
-        pace = min(1.0, FULL_PACE_INPUTS / tensor.shape[1]) if tensor.ndim == 2 else 1.0
-        groups[pace, WEIGHT_DECAY if tensor.ndim > 1 else 0.0].append(tensor)
-    return [
-        {"params": tensors, "pace": pace, "weight_decay": decay}
-        for (pace, decay), tensors in groups.items()
-    ]
 
 
 class Trainer:
@@ -185,9 +151,10 @@ class Trainer:
         losses = distributed.summed(torch.stack(logged)).cpu() / distributed.world_size()
         if not losses.isfinite().all():
             batch, term = (~losses.isfinite()).nonzero()[0].tolist()
+            overflow = ", or VISION_PRECISION=float32" if self.scaler.is_enabled() else ""
             raise VisionError(
                 f"The {list(terms)[term]} loss stopped being finite at step "
-                f"{self.step - len(batches) + batch + 1}. Try a lower --lr."
+                f"{self.step - len(batches) + batch + 1}. Try a lower --lr{overflow}."
             )
         return dict(zip(terms, losses.T, strict=True))
 

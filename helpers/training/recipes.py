@@ -9,7 +9,7 @@ from helpers.detector import DetectorSpec
 from helpers.errors import require
 from helpers.inference.checkpoint import Checkpoint
 from helpers.options import TrainOptions, flag
-from helpers.training.loop import Schedule
+from helpers.training.optimising import Schedule
 from helpers.yolov1.networks import dilations_to_see, total_stride
 
 ARCHITECTURE_DEFAULTS: dict[str, dict[str, Any]] = {

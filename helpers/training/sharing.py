@@ -14,7 +14,7 @@ Losses = Callable[[Tensor], dict[str, Tensor]]
 class _MyPart(nn.Module):
     def __init__(self, model: nn.Module, losses: Losses) -> None:
         super().__init__()
-        self.model, self.losses = model, losses
+        self.weights, self.losses = nn.ParameterList(model.parameters()), losses
 
     def forward(self, indices: Tensor) -> dict[str, Tensor]:
         mine = distributed.my_part(indices)

@@ -38,7 +38,7 @@ def group_maxima(groups: Tensor, values: Tensor, count: int) -> Tensor:
 
 def is_group_best(groups: Tensor, values: Tensor, count: int) -> Tensor:
     """(P,) twice -> (P,): true for the first of the largest values in each group."""
-    countdown = torch.arange(len(groups), 0, -1, device=groups.device)
+    countdown = torch.arange(len(groups), 0, -1, dtype=values.dtype, device=groups.device)
     claims = countdown * (values == group_maxima(groups, values, count))
     return claims == group_maxima(groups, claims, count)
 
@@ -53,7 +53,7 @@ def assign(logits: Tensor, boxes: Tensor, truth: Detections, pairs: Pairs) -> As
     metrics = scores**SCORE_POWER * overlaps**OVERLAP_POWER
     is_chosen = (ranks(objects, metrics) < ANCHORS_PER_OBJECT) & (metrics > 0)
 
-    # An anchor that several objects choose goes to the object that its box fits best.
+    # An anchor that several objects choose goes to the one, of all around it, that it fits best.
     slots = images * boxes.shape[1] + anchors
     is_contested = slots.new_zeros(num_slots).index_add(0, slots, is_chosen.long())[slots] > 1
     is_chosen = torch.where(is_contested, is_group_best(slots, overlaps, num_slots), is_chosen)

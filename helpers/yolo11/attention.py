@@ -22,7 +22,7 @@ class Attention(nn.Module):
         """How much each cell reads from each (N, heads, HW, HW), and what (N, heads, 64, HW)."""
         per_head = self.project(features).flatten(2).unflatten(1, (self.heads, -1))
         queries, keys, values = per_head.split([KEY_WIDTH, KEY_WIDTH, VALUE_WIDTH], dim=2)
-        return (queries.mT @ keys * KEY_WIDTH**-0.5).softmax(dim=-1), values
+        return ((queries * KEY_WIDTH**-0.5).mT @ keys).softmax(dim=-1), values
 
     def forward(self, features: Tensor) -> Tensor:
         weights, values = self.look(features)

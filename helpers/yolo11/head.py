@@ -113,7 +113,7 @@ class DetectHead(nn.Module):
 def start_sensibly(head: DetectHead, num_classes: int) -> None:
     """Expect five objects per level in a 640-pixel image, and small ones on the finest level.
 
-    With level bins, every first box would be 15 cells wide. It would overlap no small object, and
+    With equal bins, every first box would be 15 cells wide. It would overlap no small object, and
     the assigner would give that object no target.
     """
     for level, stride in enumerate(STRIDES):

@@ -5,7 +5,6 @@ from torch import Tensor
 
 from helpers.boxes import Detections, clip, ranks
 from helpers.detector import Detector, DetectorSpec
-from helpers.errors import require
 from helpers.runtime.device import device_of, network_dtype, send
 from helpers.yolo11.assigner import candidates
 from helpers.yolo11.body import STRIDES
@@ -23,12 +22,8 @@ class YOLO11(Detector):
 
     def __init__(self, spec: DetectorSpec) -> None:
         super().__init__(spec)
-        self.size_step = step = STRIDES[-1]
-        require(
-            spec.image_size >= 2 * step and spec.image_size % step == 0,
-            f"--arch {spec.arch} needs an --image-size that is a multiple of {step}, from "
-            f"{2 * step} up: try {max(2, round(spec.image_size / step)) * step}.",
-        )
+        self.size_step = STRIDES[-1]
+        spec.require_stride(self.size_step)
         self.network = Network(spec.arch.removeprefix("yolo11"), len(spec.class_names))
 
     def forward(self, images: Tensor) -> Maps:

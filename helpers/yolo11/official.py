@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from helpers.errors import VisionError, require
+from helpers.runtime.files import load_tensors
 from helpers.yolo11.attention import C2PSA, Attention, PSABlock
 from helpers.yolo11.blocks import C3K, C3K2, SPPF, Bottleneck, Conv
 from helpers.yolo11.body import SCALES
@@ -81,16 +82,19 @@ def open_official(path: Path, named_code: list[str]) -> Official:
     )
     stand_ins = [(type(name.rpartition(".")[2], (_Inert,), {}), name) for name in named_code]
     try:
-        with torch.serialization.safe_globals(stand_ins), path.open("rb") as file:  # type: ignore[arg-type]
-            content = torch.load(file, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals(stand_ins):  # type: ignore[arg-type]
+            content = load_tensors(path)
         model = content.get("ema") or content["model"]
         size = (content.get("train_args") or {}).get("imgsz") or 640
         names = model.names if isinstance(model.names, dict) else dict(enumerate(model.names))
         class_names = tuple(str(names[index]) for index in range(len(names)))
         side = max(size) if isinstance(size, list | tuple) else size
-        return Official(model, class_names, _scale_of(model), 32 * -(-int(side) // 32))
+        official = Official(model, class_names, _scale_of(model), 32 * -(-int(side) // 32))
     except Exception as error:  # torch raises many kinds, depending on where the bytes go wrong
         raise VisionError(f"{path} is damaged, or no YOLO11 of a standard scale.") from error
+    is_yolo26 = "one2one_cv2" in _children(_layers(model)[-1])
+    require(not is_yolo26, f"{path} is a YOLO26 model, not a YOLO11.")
+    return official
 
 
 def _scale_of(model: Any) -> str:
@@ -101,13 +105,6 @@ def _scale_of(model: Any) -> str:
     return next(
         name for name, scale in SCALES.items() if (scale.channels(64), scale.units) == shape
     )
-
-
-def require_detect_head(model: Any, path: Path) -> None:
-    head = _layers(model)[-1]
-    require("one2one_cv2" not in _children(head), f"{path} is a YOLO26 model, not a YOLO11.")
-    kind = type(head).__name__
-    require(kind == "Detect", f"{path} has a {kind} head, and the commands take only Detect.")
 
 
 def copy_official(model: Any, network: Network | Classifier) -> None:

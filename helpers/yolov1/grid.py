@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from helpers.boxes import Detections, clip, from_cxcywh, to_cxcywh
+from helpers.boxes import Detections, clip, from_cxcywh, places, to_cxcywh
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Grid:
         cells = in_cells.floor().clamp(0, self.size - 1)  # a centre at 1.0 is in the last cell
         return cells.long(), torch.cat([in_cells - cells, sizes.sqrt()], dim=-1)
 
+    def slots(self, truth: Detections) -> Tensor:
+        """(K,) each object's cell, counted row by row and image by image."""
+        columns, rows = self.locate(truth.boxes)[0].T
+        return (truth.image_ids * self.size + rows) * self.size + columns
+
     def to_pixels(self, coordinates: Tensor) -> Tensor:
         """Every cell's coordinates (N, S, S, B, 4) -> boxes in pixels, in the same shape."""
         steps = torch.arange(self.size, device=coordinates.device)
@@ -65,16 +70,13 @@ class Targets(NamedTuple):
 def encode(truth: Detections, grid: Grid, num_images: int = 1) -> Targets:
     """Give each object to the cell that holds its centre. A shared cell keeps its largest."""
     truth = truth[truth.areas.argsort(descending=True, stable=True)]
-    cells, coordinates = grid.locate(truth.boxes)
-    slots = (truth.image_ids * grid.size + cells[:, 1]) * grid.size + cells[:, 0]
-    slots, order = slots.sort(stable=True)
-    first_in_slot = slots.diff(prepend=slots[:1] - 1) != 0
-    slots, winners = slots[first_in_slot], order[first_in_slot]
+    winners = truth[places(grid.slots(truth)) == 0]  # the first of each cell
+    slots, (_, coordinates) = grid.slots(winners), grid.locate(winners.boxes)
 
     table = coordinates.new_zeros(num_images * grid.size**2, 5 + grid.num_classes)
     table[slots, 0] = 1
-    table[slots, 1:5] = coordinates[winners]
-    table[slots, 5 + truth.class_ids[winners]] = 1
+    table[slots, 1:5] = coordinates
+    table[slots, 5 + winners.class_ids] = 1
     table = table.unflatten(0, (num_images, grid.size, grid.size))
     return Targets(table[..., 0], table[..., 1:5], table[..., 5:])
 

@@ -22,7 +22,7 @@ class YOLOv1(Detector):
 
     def loss(self, output: Tensor, truth: Detections) -> dict[str, Tensor]:
         encoded = encode(truth, self.grid, len(output))
-        targets = Targets(*(send(part, output.device) for part in encoded))
+        targets = Targets(*(send(part.contiguous(), output.device) for part in encoded))
         return yolo_loss(output, targets, self.grid, self.spec.confidence_target)
 
     def decode(self, output: Tensor, conf_threshold: float) -> Detections:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from helpers.detector import DetectorSpec
-from helpers.errors import require
 from helpers.yolov1.grid import Grid
 
 LEAK = 0.1
@@ -110,6 +109,13 @@ class Widen(nn.Sequential):
         return features + super().forward(features)
 
 
+class Resample(nn.AdaptiveAvgPool2d):
+    def forward(self, input: Tensor) -> Tensor:
+        if input.is_mps:  # Apple's GPUs pool only to sizes that divide
+            return super().forward(input.cpu()).to(input.device)
+        return super().forward(input)
+
+
 def dilations_to_see(pixels: int) -> tuple[int, ...]:
     """The `Widen` layers with which a cell of `fast` sees that far across."""
     dilations: list[int] = []
@@ -125,13 +131,7 @@ def total_stride(arch: str) -> int:
 
 def build_backbone(spec: DetectorSpec) -> tuple[nn.Sequential, int]:
     """The convolutional layers, and the number of channels that they end with."""
-    stride = total_stride(spec.arch)
-    require(
-        spec.image_size >= 2 * stride and spec.image_size % stride == 0,
-        f"--arch {spec.arch} shrinks the image {stride} times, so --image-size must be a multiple "
-        f"of {stride}, from {2 * stride} up: try "
-        f"{max(2, round(spec.image_size / stride)) * stride} instead of {spec.image_size}.",
-    )
+    spec.require_stride(total_stride(spec.arch))
     backbone, channels = nn.Sequential(), 3
     for layer in LAYERS[spec.arch]:
         if layer == POOL:
@@ -151,6 +151,6 @@ def build_network(spec: DetectorSpec, grid: Grid) -> tuple[nn.Sequential, nn.Mod
         return backbone, DenseHead(channels * map_size**2, spec.hidden, spec.dropout, grid)
     if map_size != grid.size:  # resample ahead of the last halving, so that it ends on the grid
         last_halving = max(i for i, layer in enumerate(LAYERS["fast"]) if layer.stride == 2)
-        backbone.insert(last_halving, nn.AdaptiveAvgPool2d(2 * grid.size))
+        backbone.insert(last_halving, Resample(2 * grid.size))
     backbone.extend(Widen(channels, dilation) for dilation in spec.dilations)
     return backbone, ConvHead(channels, spec.dropout, grid)

@@ -1,5 +1,7 @@
 import hashlib
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -72,3 +74,22 @@ def test_the_official_weights_are_fetched_once(mirrors, monkeypatch):
     assert published.fetch_yolo11n().read_bytes() == b"weights"
     monkeypatch.setenv("VISION_OFFLINE", "1")
     assert published.fetch_yolo11n().name == "yolo11n.pt"
+
+
+def test_two_processes_that_fetch_one_dataset_both_get_it_whole(mirrors, tmp_path):
+    CASES["voc_clean"](tmp_path / "repository/BCCD_Dataset-abc/BCCD")
+    mirrors.files["bccd.zip"] = packed(tmp_path / "repository", "zip")
+    sources = {
+        mirrors("paired") + "bccd.zip": hashlib.sha256(mirrors.files["bccd.zip"]).hexdigest()
+    }
+    code = f"""
+from helpers.datasets import published
+published.BCCD_SOURCES = {sources}
+print(sum(file.is_file() for file in published.fetch_bccd().rglob("*")))
+"""
+    pair = [
+        subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) for _ in range(2)
+    ]
+    files = sum(file.is_file() for file in (tmp_path / "repository").rglob("*"))
+    assert [int(process.communicate()[0]) for process in pair] == [files, files]
+    assert {path.name for path in (tmp_path / "data").iterdir()} == {"bccd", "bccd.zip"}

@@ -41,7 +41,7 @@ def test_the_three_sets_are_what_they_say_and_have_one_mix(real_data, seed):
     assert set(seen) <= set(train) and set(same).isdisjoint(train)
     assert set(tracks[same]) <= set(tracks[train]) and set(tracks[unseen]).isdisjoint(tracks[train])
     mixes = [np.bincount(frames.class_ids[rows]).tolist() for rows in sets.values()]
-    assert mixes[0] == mixes[1] == mixes[2] and sum(mixes[0]) > 300
+    assert mixes[0] == mixes[1] == mixes[2] and sum(mixes[0]) > 250
 
 
 def test_the_other_images_of_the_full_export_are_no_frames():
@@ -55,7 +55,7 @@ def test_the_other_images_of_the_full_export_are_no_frames():
         shutil.copy(label, label.with_stem(copy.stem))
     after = inspect_photos(Source(root=str(root)))
     assert len(after) == len(before) + 4
-    assert len(gtsrb_frames(after, relate(after)).images) == 8 * 10 * 6
+    assert len(gtsrb_frames(after, relate(after)).images) == 4 * 20 * 6
 
 
 def test_a_dataset_without_frames_is_named(tmp_path):

@@ -41,7 +41,7 @@ def test_a_cut_off_checkpoint(trained_run, tmp_path, length):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format_version": 3}, "format 3"), ({"weights": {}}, "damaged")]
+    ("change", "message"), [({"format_version": 4}, "format 4"), ({"weights": {}}, "damaged")]
 )
 def test_a_newer_format_and_missing_parts(trained_run, tmp_path, change, message):
     torch.save(torch.load(trained_run.best, weights_only=True) | change, tmp_path / "odd.pt")

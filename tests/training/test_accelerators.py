@@ -36,7 +36,6 @@ def test_a_gpu_that_is_there_and_fails_is_named_with_the_cure(monkeypatch):
 
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: "cuda")
     monkeypatch.setattr(torch, "ones", fail)
-    monkeypatch.setenv("KAGGLE_KERNEL_RUN_TYPE", "Interactive")
     with pytest.raises(VisionError, match=r"no kernel image.*T4"):
         device.choose_device()
 

@@ -8,7 +8,8 @@ from helpers.datasets.mnist import load_mnist
 from helpers.datasets.preparation import grey_channel, scale_pixels
 from helpers.training.by_hand import SgdRecipe, batches, fit_by_hand
 from helpers.training.classification import ClassificationTask, logits_of
-from helpers.training.loop import Schedule, Trainer
+from helpers.training.loop import Trainer
+from helpers.training.optimising import Schedule
 
 
 @pytest.fixture(scope="module")

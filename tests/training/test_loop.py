@@ -3,7 +3,8 @@ import torch
 from torch import nn
 
 from helpers.errors import VisionError
-from helpers.training.loop import Schedule, Trainer
+from helpers.training.loop import Trainer
+from helpers.training.optimising import Schedule
 
 
 class Line:

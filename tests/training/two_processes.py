@@ -12,7 +12,8 @@ from helpers.detector import DetectorSpec
 from helpers.inference.architectures import build_detector
 from helpers.runtime import distributed
 from helpers.training import detection
-from helpers.training.loop import Schedule, Trainer, Watcher
+from helpers.training.loop import Trainer, Watcher
+from helpers.training.optimising import Schedule
 
 FLAGS = {"width": 0.125, "image_size": 48, "train_size": 21, "val_size": 7, "batch_size": 7}
 FLAGS |= {"epochs": 3, "device": "cpu"}

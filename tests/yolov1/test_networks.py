@@ -6,7 +6,8 @@ from helpers.detector import DetectorSpec
 from helpers.errors import VisionError
 from helpers.inference.architectures import build_detector
 from helpers.training.detection import DetectionTask
-from helpers.training.loop import Schedule, Trainer
+from helpers.training.loop import Trainer
+from helpers.training.optimising import Schedule
 from helpers.yolov1 import YOLOv1
 
 

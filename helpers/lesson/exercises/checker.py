@@ -27,7 +27,8 @@ def judge(answer: Callable[..., Any], cases: Sequence[Case]) -> Verdict:
     """Never raises, so no answer stops "Run all". Lists, tuples, arrays and tensors all count."""
     name = answer.__name__
     for index, case in enumerate(cases):
-        call = f"{name}({', '.join(repr(_plain(argument)) for argument in case.arguments)})"
+        shown = (getattr(each, "__name__", None) or repr(_plain(each)) for each in case.arguments)
+        call = f"{name}({', '.join(shown)})"
         try:
             result = _plain(answer(*copy.deepcopy(case.arguments)))
         except Exception as error:

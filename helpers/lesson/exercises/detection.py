@@ -20,12 +20,14 @@ START_HERE = {
              [(1, "Those are the scores below the threshold.")]),
         Case(([0.5, 0.25], 0.5), 1, "A score equal to the threshold counts."),
         Case(([], 0.5), 0, "An image may have no detections at all."),
+        Case(([0.9, 0.2, 0.6], 0.7), 1, "Use the threshold that is passed in."),
     ],
     "enlarge_box": [
         Case(([10, 20, 30, 60], 100, 400, 200), [40, 40, 120, 120],
              "Multiply each x by width / side, and each y by height / side.",
              [([20, 80, 60, 240], "Width and height are exchanged: x goes with the width."),
               ([40, 80, 120, 240], "The photo is not square, so y needs a factor of its own.")]),
+        Case(([1, 1, 3, 3], 4, 10, 6), [2.5, 1.5, 7.5, 4.5], "Divide with /, and do not round."),
         Case(([0, 0, 112, 56], 112, 56, 448), [0, 0, 56, 224], "The side is not always 100."),
     ],
 }
@@ -49,13 +51,16 @@ BOXES_AND_NMS = {
         Case((SQUARE, [20, 20, 30, 30]), -7 / 9, "These boxes share nothing, so their IoU is 0.",
              [(1 - 8 / 9, "Two negative sides made a positive overlap. Clamp each at 0.")]),
         Case((SQUARE, [2, 0, 6, 10]), 0.4, "Here the hull is the larger box itself."),
+        Case(([20, 5, 30, 15], [5, 5, 15, 15]), -0.2,
+             "The hull takes the outermost of each side, and a gap along one axis is enough."),
     ],
     "soften": [
-        Case(([0.8, 0.6], [0.5, 0.0], 0.5), [0.8 * exp(-0.5), 0.6],
+        Case(([0.8, 0.6], [0.6, 0.0], 0.5), [0.8 * exp(-0.72), 0.6],
              "Multiply each score by exp(−IoU² / σ).",
-             [([0.8 * exp(-1), 0.6], "Square the IoU, and only the IoU."),
-              ([exp(-0.5), 1], "Those are the factors. Multiply the scores by them."),
-              ([0.8 * exp(0.5), 0.6], "The exponent is negative: overlap lowers a score.")]),
+             [([0.8 * exp(-1.2), 0.6], "Square the IoU."),
+              ([0.8 * exp(-1.44), 0.6], "Square only the IoU, and not σ."),
+              ([exp(-0.72), 1], "Those are the factors. Multiply the scores by them."),
+              ([0.8 * exp(0.72), 0.6], "The exponent is negative: overlap lowers a score.")]),
         Case(([1.0], [1.0], 0.25), [exp(-4)], "Use the σ that is passed in."),
     ],
 }
@@ -68,12 +73,15 @@ ENCODE_LOSS_DECODE = {
         Case((112, 0, 112, 7), [0, 6], "A centre on the far edge belongs to the last cell.",
              [([0, 7], "There is no column 7. A centre on the far edge is in the last cell.")]),
         Case((250, 100, 448, 14), [3, 7], "Use the image size and the S that are passed in."),
+        Case((0, 112, 112, 7), [6, 0], "The bottom edge belongs to the last row."),
+        Case((32, 16, 112, 7), [1, 2], "A centre on a line belongs to the later cell."),
     ],
     "size_error": [
-        Case(([0.25, 0.04], [0.16, 0.09]), 0.02, "Square the differences of the roots, and add.",
-             [(0.0106, "Take the square roots first."),
-              (0.01, "Add the two errors; do not average them."),
-              (0.1, "Leave λ_coord out.")]),
+        Case(([0.25, 0.04], [0.16, 0.16]), 0.05, "Square the differences of the roots, and add.",
+             [(0.0225, "Take the square roots first."),
+              (0.025, "Add the two errors; do not average them."),
+              (0.01, "That is the width alone. Add the height."),
+              (0.25, "Leave λ_coord out.")]),
         Case(([1.0, 0.0], [0.25, 0.25]), 0.5, "Compare width with width, and height with height."),
     ],
     "no_object_term": [
@@ -83,6 +91,8 @@ ENCODE_LOSS_DECODE = {
               (0.2, "Multiply by λ_noobj = 0.5."),
               (0.42, "Leave the responsible predictor out. Mind that index 0 is not None.")]),
         Case(([[0.2, 0.4, 1.0]], [2]), 0.1, "A cell can have any number of predictors."),
+        Case(([[0.8, 0.4], [0.2, 0.6]], [1, None]), 0.52, "Only the responsible one is left out.",
+             [(0.28, "The responsible predictor is given: it need not be the most confident.")]),
     ],
 }
 
@@ -97,7 +107,7 @@ MEAN_AVERAGE_PRECISION = {
         Case(([1, 0.5, 2 / 3], [0.25, 0.25, 0.5]), 5 / 11,
              "At each level take the best precision whose recall is at least that level, else 0.",
              [(5 / 6, "A level that is never reached counts as 0. Divide by eleven."),
-              (0.5, "There are eleven levels: 0 is one of them."),
+              (0.5, "There are eleven levels: 0 and 1 are both among them."),
               (13 / 33, "A recall equal to the level counts.")]),
         Case(([1, 0.5, 2 / 3, 0.75], [1 / 3, 1 / 3, 2 / 3, 1]), 9.25 / 11,
              "Take the best precision from that recall on, not the first."),
@@ -111,6 +121,8 @@ MEAN_AVERAGE_PRECISION = {
               (2, "That is the row's index. Return its score."),
               (0.4, "Two rows tie here, and the higher score wins. F1 is 2PR / (P + R).")]),
         Case(([0.9, 0.3], [False, True], 1), 0.3, "With no hit yet, F1 is 0: do not divide by 0."),
+        Case(([0.9, 0.8, 0.7, 0.6], [True, False, False, True], 10), 0.6,
+             "F1 is 2PR / (P + R), and recall divides by num_objects."),
     ],
 }
 
@@ -118,7 +130,8 @@ YOLOV1_TRAINING = {
     "mirror_box": [
         Case(([10, 20, 40, 50], 100), [60, 20, 90, 50], "Each x becomes width − x.",
              [([90, 20, 60, 50], "Left and right have crossed. A mirror exchanges them."),
-              ([59, 20, 89, 50], "These are edges, not pixel indices: there is no − 1.")]),
+              ([59, 20, 89, 50], "These are edges, not pixel indices: there is no − 1."),
+              ([60, 50, 90, 80], "y does not change.")]),
         Case(([0, 0, 112, 5], 112), [0, 0, 112, 5], "Use the width that is passed in."),
     ],
     "dense_head_size": [

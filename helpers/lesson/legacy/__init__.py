@@ -1,6 +1,6 @@
 """The faults of notebook 12, as switches around the real helpers. Nothing else may use them."""
 
-from helpers.lesson.legacy.faults import LEGACY, SCORING_FAULTS, Faults
+from helpers.lesson.legacy.faults import LEGACY, Faults
 from helpers.lesson.legacy.model import SwitchedYOLOv1
 
-__all__ = ["LEGACY", "SCORING_FAULTS", "Faults", "SwitchedYOLOv1"]
+__all__ = ["LEGACY", "Faults", "SwitchedYOLOv1"]

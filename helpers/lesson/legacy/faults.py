@@ -1,6 +1,6 @@
 """A switch for each fault. With none on, every step of this package is the real helper."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -11,15 +11,21 @@ class Faults:
     drop_last: bool = False
     objectness_only: bool = False
     missing_no_object: bool = False
-    # The rest change pictures, or crash. A summed loss only scales the gradient, which Adam undoes.
+    # The rest leave the score alone.
     centre_as_corner: bool = False
     edge_overflow: bool = False
     integer_ids: bool = False
     unconverted_images: bool = False
     exchanged_sides: bool = False
     overwritten_batch: bool = False
-    summed_loss: bool = False
+    summed_loss: bool = False  # it only scales the gradient, which Adam undoes
 
 
-SCORING_FAULTS = tuple(field.name for field in fields(Faults))[:6]
-LEGACY = Faults(**dict.fromkeys(SCORING_FAULTS, True))
+LEGACY = Faults(
+    leaky_split=True,
+    twenty_classes=True,
+    loose_iou=True,
+    drop_last=True,
+    objectness_only=True,
+    missing_no_object=True,
+)

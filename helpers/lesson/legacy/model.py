@@ -8,6 +8,7 @@ from torch import Tensor
 from helpers.boxes import Detections, clip
 from helpers.detector import DetectorSpec
 from helpers.lesson.legacy.faults import Faults
+from helpers.runtime.device import send
 from helpers.yolov1 import Grid, YOLOv1, encode
 from helpers.yolov1.loss import NO_OBJECT_WEIGHT
 
@@ -42,7 +43,7 @@ class SwitchedYOLOv1(YOLOv1):
     def loss(self, output: Tensor, truth: Detections) -> dict[str, Tensor]:
         terms = super().loss(output, truth)
         if self.faults.missing_no_object:
-            has_object = encode(truth, self.grid, len(output)).has_object.to(output.device)
+            has_object = send(encode(truth, self.grid, len(output)).has_object, output.device)
             terms["no_object"] = no_object_in_empty_cells(self.grid.split(output)[2], has_object)
         if self.faults.summed_loss:
             terms = {name: term * len(output) for name, term in terms.items()}

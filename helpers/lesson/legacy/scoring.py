@@ -23,7 +23,7 @@ BATCH_SIZE = 64
 
 
 def cut_lists(rows: torch.Tensor) -> Parts:
-    """Each range was meant to begin where the one before it ends."""
+    """Each range should begin where the one before it ends."""
     train_range = [0, int(0.7 * len(rows))]
     test_range = [train_range[0], int(0.2 * len(rows))]
     val_range = [test_range[0], int(0.2 * len(rows))]
