@@ -194,9 +194,9 @@ print("proposed boxes:", len(proposals))
 
 # %% [markdown]
 # Throughout the course, a worked example is followed by the real function from the `helpers`
-# package and by a check that the two agree. What you read is what runs. In `detect`, `candidates`
-# is our network, decoding and threshold. It also drops boxes with no area, and can limit how many
-# an image keeps.
+# package and by a check that the two agree. What you read is what runs. In `detect`,
+# `candidates_by_batch` is our network, decoding and threshold, for a few images at a time. `detect`
+# also drops boxes with no area, and can limit how many an image keeps.
 
 # %%
 lesson.source(detect)
@@ -217,7 +217,7 @@ def above_threshold(threshold):
         f"after the threshold: {len(confident)}": confident,
         f"after NMS: {len(survivors)}": survivors,
     }
-    return plots.side_by_side(image[0], panels)
+    return plots.side_by_side(image[0], panels, legend=scenes.class_names)
 
 
 lesson.explore(above_threshold, threshold=Slider(0, 1, value=0.05, step=0.01))

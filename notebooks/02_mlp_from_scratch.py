@@ -122,8 +122,13 @@ for epoch in range(1001):
 #
 # A *dense layer* is many neurons that share their inputs. Put each neuron's weights in a row of a
 # matrix $W$, and each example of a *batch* in a row of $X$, and all the sums are one matrix
-# product.
-#
+# product. Stack such layers, and you have a network. Here one neuron's weights, a row of $W$, are
+# bold.
+
+# %%
+lesson.show(plots.neurons({"inputs": 5, "first layer": 4, "second layer": 3, "outputs": 2}))
+
+# %% [markdown]
 # Going backwards, we call the slope of the loss with respect to an array that array's **error**. A
 # layer is handed the error $E$ of its outputs $Z$, and has two jobs: find the gradient of its own
 # weights, and pass on the error of its inputs. Both are the neuron's rule again, summed. A weight

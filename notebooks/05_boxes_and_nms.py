@@ -184,7 +184,7 @@ print(f"{len(raw):,} boxes proposed for {len(val.truth):,} objects in {len(val)}
 #
 # A *confidence threshold* throws out the low scores, and with them nearly all the boxes on empty
 # background. What is left sits on objects, but often more than once. We pick the scene with the
-# most boxes left over, to make life hard. A box's colour shows its class.
+# most boxes left over, to make life hard.
 
 # %%
 likely = raw[raw.scores >= 0.1]
@@ -196,7 +196,7 @@ panels = {
     f"{len(proposals)} proposals": proposals,
     f"{len(confident)} score 0.1 or more": confident,
 }
-lesson.show(plots.side_by_side(image, panels))
+lesson.show(plots.side_by_side(image, panels, legend=SHAPE_NAMES))
 
 # %% [markdown]
 # ## Non-maximum suppression
@@ -244,20 +244,25 @@ assert nms(toy, 0.5).boxes.equal(toy.boxes[kept])
 # The real function adds one rule: boxes compete only within a *group*, meaning one class in one
 # image. A rider and their bicycle overlap a great deal, and both should stay.
 #
-# As groups never affect each other, one round of the loop can serve them all. The waiting boxes are
-# sorted by group, and best first within each. `searchsorted` then finds the place where each box's
-# group begins, which is where its best rival stands. Here are six boxes in three groups:
+# It also avoids a turn of the loop for each kept box, which in Python is slow when there are
+# thousands. First it lists the pairs of a better and a worse box that overlap too much. Then it
+# supposes that every box is kept, and corrects that guess for all boxes at once: **a box stays
+# unless a better one that was kept overlaps it**. It repeats this until nothing changes.
 
 # %%
-queue = torch.tensor([0, 0, 0, 1, 2, 2])
-heads = torch.searchsorted(queue, queue)
-lists = {"each waiting box's group": queue, "the place of that group's best box": heads}
-cells = {name: [str(number) for number in row.tolist()] for name, row in lists.items()}
-lesson.show(plots.memory_strips(cells))
+pairs, is_kept, rounds = [(0, 1), (1, 2)], [True] * 4, {}
+for name in ("at first", "after round 1", "after round 2", "after round 3"):
+    rounds[name] = ["kept" if each else "gone" for each in is_kept]
+    beaten = {worse for better, worse in pairs if is_kept[better]}
+    is_kept = [row not in beaten for row in range(4)]
+lesson.table(["", "row 0", "row 1", "row 2", "row 3"], [[k, *row] for k, row in rounds.items()])
 
 # %% [markdown]
-# The rest is our loop. `strips` only saves rounds, and you can read past it: it cuts a group
-# further wherever its boxes lie too far apart to compete.
+# Row 2 comes back in round 2, once row 1 is known to be gone. The best box is right from the start,
+# so the second best is right after one round, and so on: the answer is always our loop's. On real
+# boxes a few rounds settle everything. (This is Cluster-NMS, by Zheng and others, 2020.) In the
+# code, `scatter_reduce` gives each worse box the lowest-numbered, and so the best, of the boxes that
+# claim it.
 
 # %%
 lesson.source(find_suppressors, nms)

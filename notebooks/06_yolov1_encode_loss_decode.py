@@ -123,7 +123,8 @@ torch.testing.assert_close(encoded, torch.tensor(by_hand))
 # `locate` is that arithmetic for many boxes at once. `encode` then numbers the cells of all the
 # images in one long row of *slots*, and writes each object into its slot: a 1 for `has_object`, the
 # four coordinates, and the class. The class is written *one-hot*: a 1 for the right class and a 0
-# for each of the others. (The sorting leaves one object per slot. We come back to that below.)
+# for each of the others. (Only one object per slot wins: `places` counts how many came before it.
+# We come back to that below.)
 
 # %%
 lesson.source(Grid.locate, encode)

@@ -205,48 +205,49 @@ lesson.show(plots.gallery(eight, detect(memorised.detector, eight.images)))
 # The cure for memorising is more images, and *augmentation* makes them for free. The paper zooms
 # and shifts each image by up to 20%, and changes its exposure (brightness) and saturation (strength
 # of colour) by a factor of up to 1.5. For shapes, we also mirror half of the images. In detection,
-# **the boxes have to move with the pixels**. For a zoom $z$ about the centre of an image $L$ wide,
-# and a shift $s$ as a share of the image, a box's side at $x$ moves to
+# **the boxes have to move with the pixels**.
 #
-# $$x' = z\left(x - \tfrac{L}{2}\right) + \tfrac{L}{2} + sL$$
+# Zoom and shift are one operation: look at the image through a *window*, and scale what it shows
+# to the full size. A smaller window zooms in. If it runs from $x_1$ to $x_2$, and the result is $L$
+# wide, then a box's side at $x$ moves to
 #
-# A mirror is the same formula with $z$ negative. Push an object out of the picture: its box is cut
-# at the edge, and its label is dropped once less than 40% of the box is in view.
+# $$x' = L \, \frac{x - x_1}{x_2 - x_1}$$
+#
+# A mirror is the same formula with $x_1$ and $x_2$ exchanged. Push an object out of the window: its
+# box is cut at the edge, and its label is dropped once less than 40% of the box is in view.
 
 # %%
 from helpers.datasets.augment import augment, warp_boxes, warp_images
-from helpers.lesson import Choice
+from helpers.lesson import Switch
 
 scene = eight[[int(eight.truth.image_ids.bincount().argmax())]]
 
 
-def warped(zoom, shift_x, mirror):
-    scale, shift = torch.tensor([[-zoom if mirror else zoom, zoom]]), torch.tensor([[shift_x, 0.0]])
-    image = warp_images(scene.images / 255, scale, shift).clamp(0, 1)
-    boxes = warp_boxes(scene.truth, scale, shift, 112, 112)
-    panels = {"before": scene.truth, "after": boxes}
+def warped(left, side, mirror):
+    x1, x2 = (left + side, left) if mirror else (left, left + side)
+    window = torch.tensor([[x1, 56 - side // 2, x2, 56 + side // 2]])
+    image = warp_images(scene.images, window, (112, 112))
+    panels = {"before": scene.truth, "after": warp_boxes(scene.truth, window, (112, 112))}
     return plots.side_by_side([scene.images[0], image[0]], panels, SHAPE_NAMES)
 
 
-sliders = {"zoom": Slider(0.5, 1.5, 0.8, step=0.05), "shift_x": Slider(-0.5, 0.5, 0.1, step=0.05)}
-lesson.explore(warped, **sliders, mirror=Choice([True, False]))
+lesson.explore(warped, left=Slider(-60, 60, 0), side=Slider(60, 200, 140, 2), mirror=Switch(True))
 
 # %% [markdown]
-# Work one box through by hand, with the sliders' first settings: $z = -0.8$ and $s = 0.1$. The
+# Work one box through by hand, with the controls' first settings: $x_1 = 140$ and $x_2 = 0$. The
 # mirror puts the left side on the right, so the two results have to be sorted.
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections
 
-by_hand = sorted(-0.8 * (x - 56) + 56 + 0.1 * 112 for x in (20, 50))  # a mirror exchanges the sides
-scale, shift = torch.tensor([[-0.8, 0.8]]), torch.tensor([[0.1, 0]])
-moved = warp_boxes(Detections([[20, 30, 50, 60]]), scale, shift, 112, 112)
+by_hand = sorted(112 * (x - 140) / (0 - 140) for x in (20, 50))
+moved = warp_boxes(Detections([[20, 30, 50, 60]]), torch.tensor([[140, -14, 0, 126]]), (112, 112))
 print(f"by hand: x1 {by_hand[0]:.1f}, x2 {by_hand[1]:.1f}\n{moved}")
 torch.testing.assert_close(moved.boxes[0, ::2], torch.tensor(by_hand))
 
 # %% [markdown]
-# `warp_boxes` is that formula on both corners of every box. `augment` draws six random numbers from
-# −1 to 1 for each image, and gives the same zoom and shift to its pixels and its boxes.
+# `warp_boxes` is that formula on both corners of every box. `augment` draws a window for each
+# image, and gives the same one to its pixels and its boxes.
 
 # %%
 lesson.source(warp_boxes, augment)
@@ -476,7 +477,7 @@ for kind, lr in best_rates.items():
     same_group = truth.groups()[:, None] == found.groups()
     is_found = (same_group & (pairwise_iou(truth.boxes, found.boxes) >= 0.5)).any(dim=1)
     maps[kind] = objects_per_cell(truth[is_found]) / objects_per_cell(truth)
-lesson.show(plots.cell_maps(maps, "share of objects found"))
+lesson.show(plots.cell_maps(maps, "share of objects found", divide_after=3))
 
 # %% [markdown]
 # The convolutional head finds objects in cells where it has never seen one, because **what it

@@ -338,6 +338,13 @@ for name, scale in SCALES.items():
 # %%
 from helpers.yolo11.head import DFL, DetectHead, anchor_points, to_boxes
 
+to_sides = {
+    "left": [7, 3, 0, 3],
+    "top": [7, 3, 7, 0],
+    "right": [7, 3, 12, 3],
+    "bottom": [7, 3, 7, 8],
+}
+lesson.show(plots.measured_boxes({"the box that the anchor point draws": [0, 0, 12, 8]}, to_sides))
 lesson.source(anchor_points, to_boxes)
 
 # %% [markdown]

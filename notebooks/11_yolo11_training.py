@@ -97,7 +97,16 @@ lesson.show(plots.gallery(train[:4]))
 #
 # $$v = \frac{4}{\pi^2} \left(\arctan\frac{w_1}{h_1} - \arctan\frac{w_2}{h_2}\right)^2 \qquad
 # \alpha = \frac{v}{1 - \text{IoU} + v}$$
-#
+
+# %%
+outlines = {
+    "true box": [0, 0, 10, 7],
+    "prediction": [12, 3, 20, 14],
+    "box around both": [0, 0, 20, 14],
+}
+lesson.show(plots.measured_boxes(outlines, {"ρ": [5, 3.5, 16, 8.5], "c": [0, 14, 20, 0]}))
+
+# %% [markdown]
 # In the code, $\rho^2 / c^2$ is `apart`, $v$ is `unlike` and $\alpha$ is `weight`.
 
 # %%
@@ -243,8 +252,8 @@ from dataclasses import replace
 from helpers.datasets.mosaic import mosaic
 
 plain = shape_scenes(9, size=128)
-windows, moved_truth = mosaic(plain.images / 255, plain.truth, flip=True)
-lesson.show(plots.gallery(replace(plain, images=windows, truth=moved_truth)[:4]))
+windows, moved_truth = mosaic(plain.images, plain.truth, flip=True)
+lesson.show(plots.gallery(replace(plain, images=windows.float(), truth=moved_truth)[:4]))
 
 # %% [markdown]
 # The second habit is to keep an *exponential* **moving average** of the weights (an EMA), and to
@@ -362,7 +371,7 @@ lesson.report(yolov1_map50=rows[0][1], yolov1_fine_map50=rows[1][1], yolo11_map5
 # %%
 busiest = test[[int(test.truth.image_ids.bincount().argmax())]]
 panels = {name: detect(detector, busiest.images) for name, detector in detectors.items()}
-lesson.show(plots.side_by_side(busiest.images[0] // 2, panels))  # darker, so that the boxes show
+lesson.show(plots.side_by_side(busiest.images[0] // 2, panels, legend=SHAPE_NAMES))  # dimmed
 
 # %% [markdown]
 # Where does the gap come from? Sort the objects into those that have a cell of the 8 × 8 grid to
@@ -372,8 +381,7 @@ lesson.show(plots.side_by_side(busiest.images[0] // 2, panels))  # darker, so th
 # %%
 from helpers.metrics.pairs import candidate_pairs
 
-cells = detectors["YOLOv1, 8 × 8"].grid.locate(test.truth.boxes)[0]
-slots = (test.truth.image_ids * 8 + cells[:, 1]) * 8 + cells[:, 0]
+slots = detectors["YOLOv1, 8 × 8"].grid.slots(test.truth)
 is_alone, recalls = slots.bincount()[slots] == 1, {}
 for name, table in found.items():
     is_found = torch.zeros(len(test.truth))

@@ -516,7 +516,8 @@ lesson.show(plots.image_grid(close_ups[shown].images[:].numpy(), titles, columns
 # | unseen signs | no | no |
 #
 # Each is cut to the same number of frames of each class, so that a different mix cannot explain a
-# gap. The last row below counts the different signs among the unseen frames.
+# gap. A class with fewer than five unseen signs is left out. The last row below counts the
+# different signs among the unseen frames.
 
 # %%
 from helpers.datasets.tracks import gtsrb_frames, split_by_track

@@ -238,16 +238,15 @@ lesson.show(plots.curve_grid(class_curves(found, val.truth, len(val.class_names)
 from helpers.metrics.voc import match
 
 is_hit, is_ignored = map(torch.from_numpy, match(found, val.truth))
-first, to_find = val.images[0], int((~val.truth.difficult & ~val.truth.crowd).sum())
+first, to_find = val.images[0], int(val.truth.counted.sum())
 
 
 def at_threshold(threshold):
     kept = found.scores >= threshold
     hits, judged = int(is_hit[kept].sum()), int((kept & ~is_ignored).sum())
     title = f"precision {hits / max(judged, 1):.2f}, recall {hits / to_find:.2f}"
-    return plots.side_by_side(
-        first, {"labels": val.truth.in_image(0), title: found[kept].in_image(0)}
-    )
+    panels = {"labels": val.truth.in_image(0), title: found[kept].in_image(0)}
+    return plots.side_by_side(first, panels, legend=val.class_names)
 
 
 best = round(mistakes.best_f1.threshold, 2)
@@ -393,7 +392,8 @@ predictor, path = api.Predictor(run.best), photos.paths[new[-1]]
 boxes = predictor(path, conf_threshold=mistakes.best_f1.threshold)
 print(boxes[:3])
 pixels = torch.from_numpy(np.array(open_upright(path)[0])).permute(2, 0, 1)
-lesson.show(plots.side_by_side(pixels, {"labels": photos.truth.in_image(new[-1]), "found": boxes}))
+compared = {"labels": photos.truth.in_image(new[-1]), "found": boxes}
+lesson.show(plots.side_by_side(pixels, compared, legend=val.class_names))
 
 # %% [markdown]
 # ## Exercises

@@ -125,7 +125,7 @@ def test_the_lowest_versions_from_a_git_url(machine, tmp_path):
     tools = ["ipykernel", "nbclient", "pytest"]
     machine.create("3.11", [*(bound.replace(">=", "==") for bound in bounds), *tools])
     before, clone = machine.installed(), tmp_path / "clone"
-    for name in machine.run("git", "ls-files", "helpers", "*.*", cwd=ROOT).splitlines():
+    for name in machine.run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines():
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, clone / name)
     author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]

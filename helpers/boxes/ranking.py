@@ -23,4 +23,5 @@ def spans(starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
     """Every pair of an i and a j in range(starts[i], ends[i]), as a list of each."""
     counts = ends - starts
     owners = torch.repeat_interleave(counts)
-    return owners, torch.arange(len(owners)) + (ends - counts.cumsum(0)).index_select(0, owners)
+    offsets = (ends - counts.cumsum(0)).index_select(0, owners)
+    return owners, offsets.add_(torch.arange(len(owners), device=owners.device))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from helpers.boxes import Detections
-from helpers.datasets.augment import MAX_COLOUR_FACTOR, recolour, warp_boxes, warp_images
+from helpers.datasets.augment import as_windows, random_colours, warp_boxes, warp_images
 from helpers.runtime.device import send
 
 ZOOMS = (0.3, 1.5)
@@ -16,29 +16,25 @@ def tile(images: Tensor, truth: Detections, across: int) -> tuple[Tensor, Detect
     """Images (N, C, H, W) -> a sheet (C, across x H, across x W), which repeats them if need be."""
     count, _, height, width = images.shape
     sources = torch.arange(across**2) % count
-    rows = images[send(sources, images.device)].unflatten(0, (across, across))
-    sheet = rows.permute(2, 0, 3, 1, 4).flatten(3, 4).flatten(1, 2)
+    rows = images.permute(0, 2, 3, 1).index_select(0, send(sources, images.device))
+    sheet = rows.unflatten(0, (across, across)).transpose(1, 2).flatten(0, 1).flatten(1, 2)
     places, objects = torch.where(sources[:, None] == truth.image_ids)
     corners = torch.stack([places % across * width, places // across * height], dim=1)
-    return sheet, truth[objects].replace(boxes=truth.boxes[objects] + corners.repeat(1, 2))
+    return sheet.permute(2, 0, 1), truth[objects].replace(
+        boxes=truth.boxes[objects] + corners.repeat(1, 2)
+    )
 
 
 def mosaic(images: Tensor, truth: Detections, flip: bool) -> tuple[Tensor, Detections]:
-    """As many windows as there are images (N, C, H, W), each with its own zoom and colours."""
-    count, _, height, width = images.shape
+    """As `augment`, but all N windows look at one sheet of the images (N, C, H, W)."""
+    count, size = len(images), (images.shape[3], images.shape[2])
     across = max(math.ceil(math.sqrt(count)), math.ceil(1 / ZOOMS[0]))
     sheet, on_sheet = tile(images, truth, across)
-
-    shift_x, shift_y, mirror, exposure, saturation = torch.rand(5, count) * 2 - 1
-    zoom = torch.empty(count).uniform_(*map(math.log, ZOOMS)).exp()
-    scale = across * zoom[:, None].repeat(1, 2)  # the sheet's size, in windows
-    shift = torch.stack([shift_x, shift_y], dim=1) * (scale - 1) / 2  # never off its edge
-    if flip:
-        scale[:, 0] = scale[:, 0].copysign(mirror)
-    windows = warp_images(sheet[None], scale, shift, (width, height))
-    windows = recolour(windows, MAX_COLOUR_FACTOR**exposure, MAX_COLOUR_FACTOR**saturation)
+    sides = torch.tensor(size) / torch.empty(count, 1).uniform_(*map(math.log, ZOOMS)).exp()
+    centres = sides / 2 + torch.rand(count, 2) * (across * torch.tensor(size) - sides)
+    windows = as_windows(centres, sides, flip)
+    views = random_colours(warp_images(sheet.expand(count, -1, -1, -1), windows, size))
 
     copies = on_sheet[torch.arange(len(on_sheet)).repeat(count)]  # every window may see any box
-    image_ids = torch.arange(count).repeat_interleave(len(on_sheet))
-    copies = copies.replace(boxes=copies.boxes / across, image_ids=image_ids)
-    return windows, warp_boxes(copies, scale, shift, width, height)
+    copies = copies.replace(image_ids=torch.arange(count).repeat_interleave(len(on_sheet)))
+    return views, warp_boxes(copies, windows, size)

@@ -1,20 +1,24 @@
 """From images to boxes."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor
 
-from helpers.boxes import Detections, area, nms, ranks
+from helpers.boxes import Detections, area, nms, places
 from helpers.datasets.labelled import Images, LabelledImages
 from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector, Output
 from helpers.options import DRAWING_CONFIDENCE
 from helpers.runtime.device import device_of, network_dtype, run_network
 
-PIXELS_PER_BATCH = 64 * 112 * 112
+PIXELS_PER_BATCH = 64 * 112 * 112  # on a CPU, what fits its cache
+MORE_ON_A_GPU = 16
 
 
 def batch_size_for(detector: Detector) -> int:
-    return max(1, PIXELS_PER_BATCH // detector.spec.image_size**2)
+    factor = 1 if device_of(detector).type == "cpu" else MORE_ON_A_GPU
+    return max(1, factor * PIXELS_PER_BATCH // detector.spec.image_size**2)
 
 
 @torch.no_grad()
@@ -28,12 +32,17 @@ def raw_output(detector: Detector, images: Tensor) -> Output:
 
 def candidates(detector: Detector, images: Images, conf_threshold: float = 0.0) -> Detections:
     """The decoded boxes of any number of images, before NMS, on the CPU."""
-    size, tables = batch_size_for(detector), []
+    return Detections.join(list(candidates_by_batch(detector, images, conf_threshold)))
+
+
+def candidates_by_batch(
+    detector: Detector, images: Images, conf_threshold: float
+) -> Iterator[Detections]:
+    size = batch_size_for(detector)
     for start in range(0, len(images), size):
         output = raw_output(detector, images[start : start + size])
         found = detector.decode(output, conf_threshold).to("cpu")
-        tables.append(found.replace(image_ids=found.image_ids + start))
-    return Detections.join(tables)
+        yield found.replace(image_ids=found.image_ids + start)
 
 
 def detect(
@@ -43,11 +52,13 @@ def detect(
     nms_iou: float | None = None,
 ) -> Detections:
     """Network, decoding and NMS, for images (N, 1 or 3, H, W) of bytes."""
-    found = candidates(detector, images, conf_threshold)
-    found = nms(found[area(found.boxes) > 0], detector.nms_iou if nms_iou is None else nms_iou)
-    if detector.most_boxes and len(found) > detector.most_boxes:
-        found = found[ranks(found.image_ids, found.scores) < detector.most_boxes]
-    return found
+    tables = []
+    for found in candidates_by_batch(detector, images, conf_threshold):
+        found = nms(found[area(found.boxes) > 0], detector.nms_iou if nms_iou is None else nms_iou)
+        if detector.most_boxes and len(found) > detector.most_boxes:
+            found = found[places(found.image_ids) < detector.most_boxes]
+        tables.append(found)
+    return Detections.join(tables).best_first()
 
 
 def detect_in(

@@ -45,8 +45,9 @@ def voc_ap(
     found: Detections,
     truth: Detections,
     num_classes: int,
+    iou_threshold: float = 0.5,
     points: Floats | None = None,
 ) -> dict[int, float]:
     """The AP of each class that has an object to find."""
-    curves = class_curves(found, truth, num_classes)
+    curves = class_curves(found, truth, num_classes, iou_threshold)
     return {class_id: average_precision(*curve, points) for class_id, curve in curves.items()}

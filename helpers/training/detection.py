@@ -47,10 +47,12 @@ class DetectionTask:
 
     def losses(self, indices: Tensor) -> dict[str, Tensor]:
         batch = self.train[indices]
-        images, truth = to_unit_range(send(batch.images[:], device_of(self.model))), batch.truth
+        images, truth = send(batch.images[:], device_of(self.model)), batch.truth
         truth = truth[~truth.crowd]  # a crowd is not one object
         if self.augment:
             images, truth = (mosaic if self.uses_mosaic else augment)(images, truth, self.flip)
+        else:
+            images = to_unit_range(images)
         return self.model.loss(run_network(self.model, as_colour(images)), truth)
 
     def validate(self) -> dict[str, float]:

@@ -3,7 +3,7 @@ import torch
 from torchvision import ops
 
 from helpers.boxes import Detections, find_suppressors, from_xywh, iou, nms
-from helpers.boxes.nms import strips
+from helpers.boxes.neighbours import overlapping_pairs
 
 CHAIN = [[0, 0, 10, 10], [3, 0, 13, 10], [6, 0, 16, 10]]  # neighbours: 7/13; the ends: 4/16
 
@@ -50,11 +50,24 @@ def test_equals_torchvision(seed):
 
 
 @pytest.mark.parametrize("threshold", [0, 0.2, 0.5, 0.7, 0.9])
-def test_strips_part_no_rivals(threshold):
+@pytest.mark.parametrize("spread", [30, 400, 40_000])
+def test_no_overlapping_pair_is_missed(threshold, spread):
     torch.manual_seed(0)
-    sizes = 1 + 40 * torch.rand(600)
-    boxes = from_xywh(torch.stack([torch.rand(600) * 4000, 0 * sizes, sizes, 0 * sizes + 9], dim=1))
-    boxes = torch.cat([boxes, boxes + torch.rand(600, 1) * torch.tensor([3, 0, 3, 0])])
-    numbers = strips(boxes, threshold)
-    first, second = torch.where(ops.box_iou(boxes, boxes) > threshold)
-    assert numbers[first].equal(numbers[second]) and len(numbers.unique()) > 10
+    boxes = from_xywh(
+        torch.cat([(torch.rand(400, 2) - 0.5) * spread, 1 + 90 * torch.rand(400, 2) ** 3], 1)
+    )
+    boxes, groups = torch.cat([boxes, boxes + torch.rand(400, 4)]), torch.arange(800) % 2 << 32
+    expected = (ops.box_iou(boxes, boxes) > threshold) & (groups[:, None] == groups)
+    found = torch.zeros_like(expected)
+    found[overlapping_pairs(boxes, groups, threshold)] = True
+    assert found.equal(expected.triu(1)) and found.sum() > 20
+
+
+def test_a_long_chain_keeps_every_other_box():
+    chain = torch.tensor(CHAIN[0]) + torch.arange(200)[:, None] * torch.tensor([3, 0, 3, 0])
+    assert nms(Detections(chain), 0.5).boxes.equal(chain[::2].float())
+
+
+def test_boxes_that_are_not_numbers_or_inside_out_disturb_no_others():
+    found = Detections([*CHAIN, [torch.nan] * 4, [9, 9, 1, 1], [0, 0, torch.inf, 9]])
+    assert find_suppressors(found, 0.5).tolist() == [0, 0, 2, 3, 4, 5]

@@ -8,11 +8,11 @@ from helpers.datasets.mosaic import mosaic
 @pytest.mark.parametrize("count", [1, 3, 8, 16])
 def test_boxes_follow_their_pixels(count):
     torch.manual_seed(count)
-    images, class_ids = torch.zeros(count, 3, 64, 96), torch.arange(count) % 3
+    images, class_ids = torch.zeros(count, 3, 64, 96).byte(), torch.arange(count) % 3
     corners = torch.randint(4, 36, (count, 2))
     truth = Detections(torch.cat([corners, corners + 20], 1), class_ids, image_ids=range(count))
     for image, class_id, (x, y) in zip(images, class_ids, corners, strict=True):
-        image[class_id, y : y + 20, x : x + 20] = 1
+        image[class_id, y : y + 20, x : x + 20] = 255
     checked = 0
     for _ in range(10):
         windows, moved = mosaic(images, truth, flip=True)
@@ -32,4 +32,4 @@ def test_boxes_follow_their_pixels(count):
 
 
 def test_no_objects():
-    assert len(mosaic(torch.rand(4, 3, 32, 32), Detections(), flip=False)[1]) == 0
+    assert len(mosaic(torch.ones(4, 3, 32, 32).byte(), Detections(), flip=False)[1]) == 0
