@@ -7,6 +7,7 @@ import torch
 from helpers.runtime.device import choose_device, describe
 
 NAMES = ["classifiers", "accuracy", "detector_training", "scoring", "prediction", "sliders"]
+NAMES += ["notebooks", "suppression", "feeding", "start_up", "growth"]
 NAMES += ["own_datasets", "yolo11_training", "yolo11_prediction"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

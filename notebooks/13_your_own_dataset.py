@@ -189,8 +189,8 @@ for name, recording in zip(names, find_recordings(names), strict=True):
 #
 # As in notebook 08, first ask for something trivial: learn four photos by heart. A photo reaches
 # the network in a *letterbox*: scaled to fit with its proportions kept, and padded. Look at the
-# dashed boxes here, which are the labels. If they do not sit on their objects, stop. A network can
-# memorise wrong boxes too, so no score will tell you that.
+# black-and-white boxes here, which are the labels. If they do not sit on their objects, stop. A
+# network can memorise wrong boxes too, so no score will tell you that.
 
 # %%
 from helpers.inference.detect import detect

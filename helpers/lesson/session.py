@@ -149,4 +149,4 @@ class Lesson:
         write_json(
             self.folder / "results.json", run | {"device": describe(self.device)} | self.results
         )
-        print(f"Finished in {seconds:.0f} s on {self.data} data.")
+        print(f"Finished in {seconds:.0f} s{self.mark}.")

@@ -92,7 +92,7 @@ def measured_boxes(
     for name, (x1, y1, x2, y2) in lengths.items():
         draw_arrow(axes, (x1, y1), (x2, y2))
         axes.plot(x1, y1, "o", color=INK, markersize=5)
-        place = x1 + 0.65 * (x2 - x1), y1 + 0.65 * (y2 - y1)
+        place = x1 + 0.4 * (x2 - x1), y1 + 0.4 * (y2 - y1)
         axes.text(*place, name, ha="center", va="center", backgroundcolor="white")
     axes.set(aspect=1)
     axes.invert_yaxis()
