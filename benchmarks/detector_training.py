@@ -49,13 +49,16 @@ def main() -> None:
                 flags = ["--dataset", dataset, "--seed", seed, "--device", "cpu"]
                 times.append(vision("train", *flags, "--output-dir", folder))
                 scores.append(
-                    api.evaluate(checkpoint=Path(folder, "best.pt"), split="test")["map50"]
+                    api.evaluate(checkpoint=Path(folder, "best.pt"), split="test", no_plots=True)[
+                        "map50"
+                    ]
                 )
         step, count = median(steps), epochs * math.ceil(images / BATCH_SIZE)
+        cost = sorted(times)[len(times) // 2]
         row(
             dataset,
             f"{fmean(scores):.4f} ({min(scores):.4f} to {max(scores):.4f})",
-            f"{median(times):.1f} s",
+            cost,
             f"{step:.3f} s × {count:,} = {step * count:.0f} s",
-            f"{step * count / median(times):.1f}",
+            f"{step * count / cost.seconds:.1f}",
         )

@@ -106,7 +106,7 @@ def ultralytics_rate(side: int, batch_size: int, device: torch.device, folder: P
         ultralytics_peer.train(data, str(epochs), epochs=epochs, close_mosaic=0, **settings)[1]
         for epochs in (1, 5)
     )
-    return 4 * photos.splits.count("train") / (long - short)
+    return 4 * photos.splits.count("train") / (long.seconds - short.seconds)
 
 
 def main() -> None:

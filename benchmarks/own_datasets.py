@@ -1,7 +1,6 @@
 """The audit's accuracy and speed, and training on more photos than fit in memory"""
 
 import os
-import resource
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -44,20 +43,23 @@ def audit_speed(folder: Path, pictures: np.ndarray) -> None:
         root, json = write_folder(folder / str(count), pictures[:count], 160), folder / "audit.json"
         call = seconds(partial(api.audit, root, json=json))
         command = vision("audit", root, "--json", json, check=False)
-        row(
-            f"{count:,}", *(x for t in (call, command) for x in (f"{t:.1f} s", f"{count / t:,.0f}"))
-        )
+        rates = [f"{count / time:,.0f}" for time in (call, command.seconds)]
+        row(f"{count:,}", f"{call:.1f} s", rates[0], command, rates[1])
 
 
 def large_training(folder: Path, pictures: np.ndarray) -> None:
     root = write_folder(folder / "large", pictures[:LARGE_COUNT], LARGE_SIDE)
     os.environ["VISION_CACHE"] = str(folder / "cache")
     flags = ["--arch", "fast", "--width", 0.125, "--image-size", LARGE_SIDE, "--epochs", 1]
-    time = vision("train", "--root", root, *flags, "--no-augment", "--output-dir", folder / "run")
+    cost = vision("train", "--root", root, *flags, "--no-augment", "--output-dir", folder / "run")
     cache = sum(path.stat().st_size for path in (folder / "cache").rglob("*"))
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
     header("photos", "decoded", "one epoch, with decoding", "peak memory")
-    row(f"{LARGE_COUNT:,}", f"{cache / 1e9:.1f} GB", f"{time:.0f} s", f"{peak / 1e9:.2f} GB")
+    row(
+        f"{LARGE_COUNT:,}",
+        f"{cache / 1e9:.1f} GB",
+        f"{cost.seconds:.0f} s",
+        f"{cost.gigabytes:.2f} GB",
+    )
 
 
 def main() -> None:

@@ -1,22 +1,34 @@
-"""COCO mAP on random boxes, from two JSON files to the twelve figures"""
+"""COCO mAP on random boxes, to the twelve figures"""
 
 import contextlib
+import importlib
 import io
 import json
+import pkgutil
+import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import faster_coco_eval
 import numpy as np
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
-from benchmarks.timing import header, row, vision
-from helpers import api
-from helpers.profiling import interleaved_medians
+from benchmarks.timing import cost_of, header, row, vision
+from helpers.datasets.coco_files import read_coco_pair
+from helpers.metrics import mean_average_precision
+from helpers.profiling import interleaved_medians, seconds
 
+PEERS = {  # the module that reads, and the class that scores
+    "faster-coco-eval": ("faster_coco_eval", "faster_coco_eval.COCOeval_faster"),
+    "hotcoco": ("hotcoco", "hotcoco.COCOeval"),
+    "pycocotools": ("pycocotools.coco", "pycocotools.cocoeval.COCOeval"),
+}
+PROGRAM = """
+import pkgutil, sys, {0}
+truth = {0}.COCO(sys.argv[2])
+scoring = pkgutil.resolve_name("{1}")(truth, truth.loadRes(sys.argv[1]), "bbox")
+scoring.evaluate(), scoring.accumulate(), scoring.summarize()
+"""
 CLASSES, OBJECTS_PER_IMAGE, DETECTIONS_PER_IMAGE = 80, 7, 100
 
 
@@ -49,30 +61,40 @@ def write_pair(folder: Path, images: int) -> tuple[Path, Path]:
     return folder / "found.json", folder / "truth.json"
 
 
-def peer_stats(reader: Any, scorer: Any, found: Path, truth: Path) -> list[float]:
-    with contextlib.redirect_stdout(io.StringIO()):
-        annotations = reader(str(truth))
-        scoring = scorer(annotations, annotations.loadRes(str(found)), "bbox")
-        scoring.evaluate()
-        scoring.accumulate()
-        scoring.summarize()
+def load(peer: str, found: Path, truth: Path) -> tuple[Any, Any]:
+    annotations = importlib.import_module(PEERS[peer][0]).COCO(str(truth))
+    return annotations, annotations.loadRes(str(found))
+
+
+def score(peer: str, annotations: Any, results: Any) -> list[float]:
+    scoring = pkgutil.resolve_name(PEERS[peer][1])(annotations, results, "bbox")
+    scoring.evaluate()
+    scoring.accumulate()
+    scoring.summarize()
     return list(scoring.stats[:12])
 
 
-def main() -> None:
-    header("images, detections", "`evaluate()`", "faster-coco-eval", "pycocotools", "whole command")
-    for images in (100, 5_000):
-        with TemporaryDirectory() as folder:
-            found, truth = write_pair(Path(folder), images)
-            ours = partial(api.evaluate, detections=found, ground_truth=truth, protocol="coco")
-            faster = partial(
-                peer_stats, faster_coco_eval.COCO, faster_coco_eval.COCOeval_faster, found, truth
+def compare(found: Path, truth: Path, rounds: int) -> None:
+    pair = read_coco_pair(found, truth)
+    ours = partial(mean_average_precision, pair.found, pair.truth, pair.class_names, "coco")
+    flags = ["--detections", found, "--ground-truth", truth, "--protocol", "coco"]
+    costs, rivals = {"ours": vision("evaluate", *flags)}, {"ours": ours}
+    with contextlib.redirect_stdout(io.StringIO()):
+        for peer in PEERS:
+            rivals[peer] = partial(score, peer, *load(peer, found, truth))
+            costs[peer] = cost_of(
+                [sys.executable, "-c", PROGRAM.format(*PEERS[peer]), found, truth]
             )
-            official = partial(peer_stats, COCO, COCOeval, found, truth)
-            np.testing.assert_allclose(ours()["stats"], faster(), atol=1e-6)
-            rivals = {"ours": ours, "faster": faster, "official": official}
-            times = interleaved_medians(rivals, rounds=5 if images < 1000 else 1)
-            flags = ["--detections", found, "--ground-truth", truth, "--protocol", "coco"]
-            command = vision("evaluate", *flags)
-        sizes = f"{images:,}, {images * DETECTIONS_PER_IMAGE:,}"
-        row(sizes, *(f"{time:.2f} s" for time in (*times.values(), command)))
+        np.testing.assert_allclose(ours().stats, rivals["faster-coco-eval"](), atol=1e-6)
+        slow = {"pycocotools": seconds(rivals.pop("pycocotools"))}
+        times = interleaved_medians(rivals, rounds) | slow
+    for name, time in times.items():
+        sizes = f"{pair.num_images:,}, {len(pair.found):,}"
+        row(sizes, name, f"{time:.3f} s", f"{time / times['ours']:.2f}", costs[name])
+
+
+def main() -> None:
+    header("images, detections", "scorer", "from loaded data", "÷ ours", "whole command, from JSON")
+    for images, rounds in ((100, 7), (5_000, 3)):
+        with TemporaryDirectory() as folder:
+            compare(*write_pair(Path(folder), images), rounds)

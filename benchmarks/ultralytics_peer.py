@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import mkdtemp
@@ -11,11 +10,11 @@ from typing import Any
 import torch
 from PIL import Image
 
+from benchmarks.timing import Cost, cost_of
 from helpers.api.label_files import write_labels
 from helpers.boxes import Detections, from_xywh
 from helpers.datasets.photo_set import PhotoSet
 from helpers.metrics import Score, mean_average_precision
-from helpers.profiling import seconds
 
 
 def import_ultralytics() -> Any:
@@ -49,12 +48,11 @@ def write_dataset(photos: PhotoSet, folder: Path) -> Path:
     return folder / "data.yaml"
 
 
-def train(data: Path, name: str, **settings: object) -> tuple[Path, float]:
-    """Its best checkpoint, and the seconds of a whole process, as `vision train` is timed."""
+def train(data: Path, name: str, **settings: object) -> tuple[Path, Cost]:
+    """Its best checkpoint, and the cost of a whole process, as `vision train` is timed."""
     settings |= {"data": str(data), "project": str(data.parent), "name": name}
     command = [sys.executable, "-m", "benchmarks.ultralytics_peer", json.dumps(settings)]
-    time = seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
-    return data.parent / name / "weights/best.pt", time
+    return data.parent / name / "weights/best.pt", cost_of(command)
 
 
 def score(weights: Path, data: Path, photos: PhotoSet, split: str, image_size: int) -> Score:

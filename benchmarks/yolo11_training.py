@@ -43,32 +43,33 @@ def compare(contest: Contest, folder: Path) -> None:
     data = peer.write_dataset(photos, folder / "peer")
 
     def theirs(label: str, name: str, **settings: object) -> float:
-        weights, time = peer.train(data, name, imgsz=size, fliplr=0.5 * contest.flip, **settings)
+        weights, cost = peer.train(data, name, imgsz=size, fliplr=0.5 * contest.flip, **settings)
         score = peer.score(weights, data, photos, "test", size)
-        row(contest.dataset, label, f"{time:.0f}", f"{score.map50:.3f}", f"{score.map50_95:.3f}")
-        return time
+        row(contest.dataset, label, cost, f"{score.map50:.3f}", f"{score.map50_95:.3f}")
+        return cost.seconds
 
-    their_time, times, reports = theirs("Ultralytics, 60 epochs", "full", epochs=60), [], []
+    their_time, costs, reports = theirs("Ultralytics, 60 epochs", "full", epochs=60), [], []
     for seed in SEEDS:
         run = folder / f"seed-{seed}"
         with mock.patch.dict(os.environ, VISION_CACHE=str(run.with_suffix(".cache"))):  # a cold one
             own = ["--seed", seed, "--output-dir", run, *["--flip"] * contest.flip]
-            times.append(vision("train", *flags, *own))
+            costs.append(vision("train", *flags, *own))
             scoring = {"split": "test", "protocol": "coco", "no_plots": True}
             report = api.evaluate(checkpoint=run / "best.pt", **scoring)
         reports.append(report.get("as_given", report))  # the same images as the peer
+    times, peaks = map(list, zip(*costs, strict=True))
     scores = (spread([report[key] for report in reports]) for key in ("map50", "map50_95"))
     row(
         contest.dataset,
         f"ours, in {fmean(times) / their_time:.0%} of that",
-        spread(times, 0),
+        f"{spread(times, 0)} s, {max(peaks):.2f} GB",
         *scores,
     )
     theirs("Ultralytics, given our time", "brief", time=fmean(times) / 3600)
 
 
 def main() -> None:
-    header("dataset", "trainer", "seconds", "test mAP@0.5", "test mAP@0.5:0.95")
+    header("dataset", "trainer", "whole command", "test mAP@0.5", "test mAP@0.5:0.95")
     for contest in CONTESTS:
         with TemporaryDirectory() as name:
             compare(contest, Path(name))

@@ -78,7 +78,8 @@ def recolour(images: Tensor, exposure: Tensor, saturation: Tensor) -> Tensor:
     same = torch.eye(images.shape[1])
     to_grey = torch.full_like(same, 1 / len(same))
     mixes = exposure[:, None, None] * torch.lerp(to_grey, same, saturation[:, None, None])
-    pixels = images.flatten(2).mT @ send(mixes.to(images.dtype), images.device)
+    mixes = mixes.to(images.dtype).expand(-1, -1, 3).contiguous()  # grey comes out in 3 channels
+    pixels = images.flatten(2).mT @ send(mixes, images.device)
     return pixels.clamp_(0, 1).mT.unflatten(2, images.shape[2:])
 
 
