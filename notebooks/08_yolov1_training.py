@@ -292,10 +292,11 @@ lesson.table(["confidence target", "mAP@0.5", "mAP@0.5:0.95", "median score of a
 #
 # Three shapes are easy to tell apart. Ten handwritten digits are not. These scenes paste digits
 # from MNIST (LeCun, Cortes and Burges) onto a black canvas. Training, validation and test scenes
-# each draw from their own digits, so that no test digit has been seen in another place or size.
+# each draw from their own digits, so that no test digit has been seen in another place or size. To
+# save you time, we stop one epoch sooner than `vision train --dataset mnist` does.
 
 # %%
-digits = lesson.train("digits", dataset="mnist", **size)
+digits = lesson.train("digits", dataset="mnist", **lesson.pick(brief, {"epochs": 4}, {}))
 report = api.evaluate(checkpoint=digits.best, split="test", test_size=test_size, no_plots=True)
 lesson.report(digits_test_map50=report["map50"])
 

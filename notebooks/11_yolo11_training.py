@@ -371,7 +371,7 @@ lesson.report(yolov1_map50=rows[0][1], yolov1_fine_map50=rows[1][1], yolo11_map5
 # %%
 busiest = test[[int(test.truth.image_ids.bincount().argmax())]]
 panels = {name: detect(detector, busiest.images) for name, detector in detectors.items()}
-lesson.show(plots.side_by_side(busiest.images[0] // 2, panels, legend=SHAPE_NAMES))  # dimmed
+lesson.show(plots.side_by_side(busiest.images[0] // 4, panels, legend=SHAPE_NAMES))  # dimmed
 
 # %% [markdown]
 # Where does the gap come from? Sort the objects into those that have a cell of the 8 × 8 grid to

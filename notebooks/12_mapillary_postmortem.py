@@ -34,7 +34,7 @@
 # | what now prevents it | [The checklist](#The-checklist) at the end: a test or an audit check for each fault. |
 #
 # Then comes a sequel on real photos, in which the score lies although no line of code is wrong. It
-# downloads a dataset from Kaggle. All of it takes about three minutes on two recent CPU cores.
+# downloads a dataset from Kaggle. All of it takes two to three minutes on two recent CPU cores.
 #
 # If you come to this chapter alone: *IoU* is the overlap of two boxes, from 0 to 1 ([notebook
 # 05](05_boxes_and_nms.ipynb)). *AP* scores the detections of one class, also from 0 to 1, and *mAP*
@@ -201,7 +201,7 @@ print("drawn at", misplaced[0].tolist(), f"with an IoU of {float(iou(sign.boxes,
 # %%
 for images in (listed[:4], new[:4]):
     ids = [images.truth.in_image(index).class_ids for index in range(len(images))]
-    true_names = ["\n".join(streets.class_names[i] for i in each) for each in ids]
+    true_names = [", ".join(streets.class_names[i] for i in each) for each in ids]
     detected = detect(legacy_model, images.images, conf_threshold=0.5)
     lesson.show(plots.gallery(images, detected, titles=true_names))
 

@@ -22,7 +22,7 @@
 # Without one, the notebook downloads BCCD (8 MB): 364 microscope photos of red (RBC) and white
 # (WBC) blood cells and platelets, from
 # [Shenggan/BCCD_Dataset](https://github.com/Shenggan/BCCD_Dataset), under the MIT licence. On those
-# it runs in about three minutes on two recent CPU cores, and the remarks below are about them.
+# it runs in two to three minutes on two recent CPU cores, and the remarks below are about them.
 
 # %% tags=["set-up"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.

@@ -21,7 +21,7 @@ from tools.set_up import is_up_to_date
 
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST_NOTEBOOK = 1_500_000  # bytes
-LARGEST_PNG = 250_000
+LARGEST_PNG = 200_000
 
 
 def sources(prefix: str = "") -> list[Path]:

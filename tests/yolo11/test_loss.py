@@ -1,3 +1,4 @@
+from math import log
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,7 @@ from helpers.detector import DetectorSpec
 from helpers.yolo11 import YOLO11
 from helpers.yolo11.assigner import assign, candidates
 from helpers.yolo11.head import BINS, DFL, Raw, anchor_points
-from helpers.yolo11.loss import yolo11_loss
+from helpers.yolo11.loss import distribution_loss, yolo11_loss
 
 WIDTH, HEIGHT = 160, 128
 
@@ -105,3 +106,37 @@ def test_decoding_gives_the_rows_of_the_full_predictions():
     assert len(found) > 50 and found.image_ids.equal(images) and found.class_ids.equal(class_ids)
     whole = (found.boxes > 0).all(1) & (found.boxes[:, 2] < WIDTH) & (found.boxes[:, 3] < HEIGHT)
     torch.testing.assert_close(to_cxcywh(found.boxes)[whole], full[images, anchors, :4][whole])
+
+
+def targets_of(true_boxes, drawn, logits):
+    """{(object, anchor): target}, where every anchor is a candidate for every object."""
+    truth, drawn = Detections(true_boxes), torch.tensor([drawn]).float()
+    pairs = torch.ones(len(truth), drawn.shape[1]).nonzero().unbind(1)
+    chosen = assign(torch.tensor(logits).float().view(1, -1, 1), drawn, truth, pairs)
+    return {(int(o), int(a)): float(t) for o, a, t in zip(*chosen, strict=True) if t > 0}
+
+
+def test_an_anchor_that_fits_two_objects_equally_learns_only_the_first():
+    box = [0, 0, 40, 40]
+    assert targets_of([box, box], [box], [0]) == pytest.approx({(0, 0): 1})
+
+
+def test_an_anchor_that_was_lost_to_another_object_does_not_set_the_best_overlap():
+    small, large, sliver = [0, 0, 40, 40], [0, 0, 42, 42], [0, 0, 30, 30]
+    targets = targets_of([small, large], [large, sliver], [0, 0])
+    own = float(complete_iou(torch.tensor(small).float(), torch.tensor(sliver).float()))
+    assert targets == pytest.approx({(1, 0): 1, (0, 1): own})
+
+
+def test_an_object_that_no_anchor_overlaps_contests_none():
+    """Anchor 0 fits the first best, but only the wider chooses it. A contest would lose it."""
+    first, apart, wider = [0, 0, 40, 40], [500, 500, 540, 540], [0, 0, 60, 40]
+    drawn, logits = [[0, 0, 44, 40]] + [first] * 10, [0] * 11
+    with_apart = targets_of([first, wider, apart], drawn, logits)
+    assert with_apart == targets_of([first, wider], drawn, logits) and (1, 0) in with_apart
+
+
+def test_a_distance_beyond_the_last_bin_asks_for_the_last_bin():
+    probabilities = torch.tensor([0.0] * 14 + [0.25, 0.75]) + 1e-9
+    loss = distribution_loss(probabilities.log(), torch.tensor(40.0))
+    assert float(loss) == pytest.approx(-0.01 * log(0.25) - 0.99 * log(0.75), rel=1e-4)

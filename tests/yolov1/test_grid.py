@@ -66,3 +66,11 @@ def test_decode_undoes_encode(size, num_boxes, num_classes):
     found = decode(encode(shuffled, grid, 4).as_output(grid), grid, 0.5)
     torch.testing.assert_close(found.boxes, truth.boxes, atol=1e-3, rtol=0)
     assert found.class_ids.equal(truth.class_ids) and found.image_ids.equal(truth.image_ids)
+
+
+@pytest.mark.parametrize(
+    ("probability", "confidence", "score"), [(0.5, 1.2, 0.5), (1.2, 0.5, 0.5), (-0.5, -0.5, 0)]
+)
+def test_outputs_that_stray_outside_0_to_1_give_a_score_within(probability, confidence, score):
+    output = torch.tensor([probability, 0.5, 0.5, 0.5, 0.5, confidence]).view(1, 1, 1, 6)
+    assert decode(output, Grid(1, 1, 1, 32)).scores.tolist() == [score]
