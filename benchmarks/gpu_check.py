@@ -43,7 +43,7 @@ def run_notebooks(profile: str) -> None:
     header("notebook", "profile", "seconds")
     for source in sorted(NOTEBOOKS.glob("*.py")):
         os.environ["VISION_PROFILE"] = "smoke" if source.name.startswith(ONLY_NUMPY) else profile
-        with redirect_stdout(StringIO()):
+        with redirect_stdout(StringIO()), torch.enable_grad():  # a notebook may switch it off
             time = seconds(partial(runpy.run_path, str(source)))
         row(source.stem, os.environ["VISION_PROFILE"], f"{time:.0f}")
 

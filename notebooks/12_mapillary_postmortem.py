@@ -31,7 +31,7 @@
 # | what else | The score left out 56 of the 76 classes. Four more faults could bend it, and others spoiled pictures or crashed. |
 # | why it is easy to miss | No fault that bends the score raises an error, and good news is seldom questioned. |
 # | what gave it away | Scoring images that were on no list. |
-# | what now prevents it | [The checklist](#The-checklist) at the end: a test or an audit check for each fault. |
+# | what now prevents it | The checklist at the end: a test or an audit check for each fault. |
 #
 # Then comes a sequel on real photos, in which the score lies although no line of code is wrong. It
 # downloads a dataset from Kaggle. All of it takes two to three minutes on two recent CPU cores.

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -18,12 +19,11 @@ def kept_boxes(explorer):
 def test_dragging_each_slider_in_jupyterlab_changes_the_kept_boxes():
     with browser.after_run_all("05_boxes_and_nms") as page:
         overlap, suppression = browser.explorers(page)
-        assert browser.move_everything(overlap) == 3
+        assert browser.move_everything(overlap) == [True] * 3
         confidence, nms_iou = suppression.locator(".widget-slider").all()
         views = [kept_boxes(suppression)]
         for slider, share in [(nms_iou, 1.0), (confidence, 1.0)]:
-            with browser.redrawing(suppression):
-                browser.drag(slider, share)
+            assert browser.redraws(suppression, partial(browser.drag, slider, share))
             views.append(kept_boxes(suppression))
         for before, after in pairwise(views):
             assert (before != after).any(axis=-1).sum() > 100

@@ -9,8 +9,9 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,14 +75,16 @@ def explorers(page: Page) -> list[Locator]:
     return page.locator(".widget-vbox").all()
 
 
-@contextmanager
-def redrawing(explorer: Locator) -> Iterator[None]:
-    """What is done within it must bring a new picture, and no complaint."""
-    before = explorer.locator("img").get_attribute("src")
-    yield
-    expect(explorer.locator("img")).not_to_have_attribute("src", before, timeout=15_000)
+def redraws(explorer: Locator, action: Callable[[], object], patience: int = 10_000) -> bool:
+    """Whether the action brings another picture, in that many milliseconds. None may complain."""
+    before, has_changed = explorer.locator("img").get_attribute("src"), False
+    action()
+    with suppress(AssertionError):
+        expect(explorer.locator("img")).not_to_have_attribute("src", before, timeout=patience)
+        has_changed = True
     explorer.page.wait_for_timeout(300)  # a drag sends several values
     expect(explorer.locator(".widget-html-content")).to_be_empty()
+    return has_changed
 
 
 def drag(slider: Locator, share: float) -> None:
@@ -98,31 +101,26 @@ def picture_of(part: Locator) -> Image.Image:
     return Image.open(io.BytesIO(part.screenshot())).convert("RGB")
 
 
-def move_everything(explorer: Locator) -> int:
-    """Returns how many controls there were."""
-    sliders = explorer.locator(".widget-slider").all()
-    for slider in sliders:
-        handle = slider.locator(".noUi-handle")
-        low, now, high = (
-            float(handle.get_attribute(f"aria-value{key}")) for key in ("min", "now", "max")
-        )
-        with redrawing(explorer):
-            drag(slider, 0.9 if now - low < high - now else 0.1)
-    for menu in (menus := explorer.locator("select").all()):
-        with redrawing(explorer):
-            menu.select_option(index=1)
-    for box in (boxes := explorer.locator("input[type=checkbox]").all()):
-        with redrawing(explorer):
-            box.click()
-    return len(sliders + menus + boxes)
+def drag_to_far_end(slider: Locator) -> None:
+    handle = slider.locator(".noUi-handle")
+    low, now, high = (float(handle.get_attribute(f"aria-value{k}")) for k in ("min", "now", "max"))
+    drag(slider, float(now - low < high - now))
+
+
+def move_everything(explorer: Locator) -> list[bool]:
+    """For each control, whether the picture followed. Sliders go last: an end may hide the rest."""
+    actions = [box.click for box in explorer.locator("input[type=checkbox]").all()]
+    actions += [partial(menu.select_option, index=1) for menu in explorer.locator("select").all()]
+    actions += [partial(drag_to_far_end, each) for each in explorer.locator(".widget-slider").all()]
+    return [redraws(explorer, action) for action in actions]
 
 
 def record_nms_slider(path: Path) -> None:
     with after_run_all("05_boxes_and_nms", "laptop") as page:
         explorer, frames = explorers(page)[-1], []
-        for share in (0.95, 0.85, 0.75, 0.6, 0.45, 0.3, 0.15, 0.05):
-            with redrawing(explorer):
-                drag(explorer.locator(".widget-slider", has_text="iou"), share)
+        slider = explorer.locator(".widget-slider", has_text="iou")
+        for share in (0.95, 0.75, 0.65, 0.56, 0.45, 0.3, 0.15, 0.05):
+            redraws(explorer, partial(drag, slider, share), patience=2_000)
             frames.append(picture_of(explorer))
     first, *rest = frames + frames[-2:0:-1]
     first.save(path, save_all=True, append_images=rest, duration=550, loop=0)
@@ -140,7 +138,8 @@ def main() -> None:
         with after_run_all(source.stem) as page:
             assert len(explorers(page)) == source.read_text("utf-8").count("lesson.explore(")
             for index, explorer in enumerate(explorers(page)):
-                print(f"{source.stem}: {move_everything(explorer)} controls redraw", flush=True)
+                moved = move_everything(explorer)
+                print(f"{source.stem}: {sum(moved)} of {len(moved)} controls change the picture")
                 picture_of(explorer).save(folder / f"{source.stem[:2]}-{index}.png")
 
 
