@@ -8,6 +8,7 @@ dependencies:
   - make
   - pip
   - pip:
+      - filelock==4.7.0
       - ipyevents==2.0.4
       - ipython==9.19.1
       - ipywidgets==8.1.9

@@ -400,20 +400,20 @@ lesson.show(plots.waterfall(repair_in_turn(reversed(REPAIRS))))
 # blame. **The steps depend on their order**; only their sum is a fact about the pipeline.
 #
 # Try any mixture yourself. A leak need not be total, so the slider sets the share of test images
-# that were trained on. Leave only the leak on: how small a share adds 0.02, enough to win a close
-# comparison?
+# that were trained on. With the other faults off, how small a share adds 0.02, enough to win a
+# close comparison?
 
 
 # %%
 def mixture(leaked_share, **switches):
-    faults = Faults(**switches)
+    faults = Faults(leaky_split=True, **switches)
     counts = exam.counted(faults, leaked_share)
     title = f"mAP {exam.map(faults, counts):.3f} on {counts.sum()} images"
     title += f", of which {counts[:size].sum()} were trained on"
     return plots.per_class(exam.ap(faults, counts), "AP", title, top=1.02)
 
 
-switches = {name: Switch(name == "leaky_split") for name in REPAIRS}
+switches = {name: Switch() for name in REPAIRS if name != "leaky_split"}
 lesson.explore(mixture, **switches, leaked_share=Slider(0, 1, 0.25, step=0.05))
 
 # %% [markdown]

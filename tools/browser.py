@@ -24,7 +24,10 @@ NO_CALLS_HOME = ["--disable-background-networking", "--disable-component-update"
 LAB_FLAGS = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
 LAB_FLAGS += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
 LAB_FLAGS += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-SETTINGS = "lab/user-settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
+SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},  # or cells out of view do not exist
+    "apputils-extension/notification": {"fetchNews": "false"},  # its question would cover a slider
+}
 ERRORS = '[data-mime-type="application/vnd.jupyter.stderr"]'
 FINISHED = ".jp-OutputArea-output >> text=/Finished in|Traceback/"
 
@@ -34,8 +37,10 @@ def jupyterlab(folder: Path, profile: str) -> Iterator[str]:
     """Serve a copy of the notebooks from an empty folder. Gives an address with {} for a name."""
     for notebook in (ROOT / "notebooks").glob("*.ipynb"):
         shutil.copy(notebook, folder)
-    (settings := folder / "config" / SETTINGS).parent.mkdir(parents=True)
-    settings.write_text(json.dumps({"windowingMode": "none"}))  # or cells out of view do not exist
+    for name, values in SETTINGS.items():
+        file = folder / f"config/lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(values))
     places = {"JUPYTER_CONFIG_DIR": "config", "JUPYTER_RUNTIME_DIR": "live", "VISION_RUNS": "runs"}
     env = os.environ | {name: str(folder / place) for name, place in places.items()}
     env |= {"VISION_PROFILE": profile, "JUPYTER_TOKEN": secrets.token_hex()}

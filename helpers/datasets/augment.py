@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from helpers.boxes import Detections, clip, from_cxcywh, share_inside
+from helpers.datasets.photos import Size
 from helpers.datasets.pixels import backdrop
 from helpers.runtime.device import network_dtype, send
 
@@ -12,8 +13,6 @@ MAX_ZOOM = 0.2
 MAX_SHIFT = 0.2  # as a share of the image
 MAX_COLOUR_FACTOR = 1.5
 MIN_VISIBLE = 0.4  # an object with less of its box left in view loses its label
-
-Size = tuple[int, int]  # width, height
 
 
 def augment(images: Tensor, truth: Detections, flip: bool) -> tuple[Tensor, Detections]:

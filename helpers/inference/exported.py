@@ -94,7 +94,7 @@ class ExportedDetector(Detector):
         return self.torch_threads.limit(limits=1)
 
     def loss(self, output: Output, truth: Detections) -> dict[str, Tensor]:
-        return self.decoder.loss(output, truth)
+        raise NotImplementedError("An export cannot be trained.")
 
     def decode(self, output: Output, conf_threshold: float) -> Detections:
         return self.decoder.decode(output, conf_threshold)

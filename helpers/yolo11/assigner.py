@@ -11,7 +11,7 @@ ANCHORS_PER_OBJECT = 10
 SCORE_POWER, OVERLAP_POWER = 0.5, 6
 SMALLEST_REACH = 16  # pixels; a smaller box could lie between the anchor points, and get none
 
-Pairs = tuple[Tensor, Tensor]  # rows of the truth, and anchors
+Candidates = tuple[Tensor, Tensor]  # rows of the truth, and anchors
 
 
 class Assignment(NamedTuple):
@@ -22,7 +22,7 @@ class Assignment(NamedTuple):
     targets: Tensor  # the score that the anchor is to give the object's class
 
 
-def candidates(boxes: Tensor, points: Tensor) -> Pairs:
+def candidates(boxes: Tensor, points: Tensor) -> Candidates:
     """Every pair of a box (K, 4) and an anchor point (A, 2) inside it, as two lists of rows."""
     centres, sizes = to_cxcywh(boxes).chunk(2, dim=-1)
     reach = from_cxcywh(torch.cat([centres, sizes.clamp(min=SMALLEST_REACH)], dim=-1))
@@ -44,7 +44,7 @@ def is_group_best(groups: Tensor, values: Tensor, count: int) -> Tensor:
 
 
 @torch.no_grad()
-def assign(logits: Tensor, boxes: Tensor, truth: Detections, pairs: Pairs) -> Assignment:
+def assign(logits: Tensor, boxes: Tensor, truth: Detections, pairs: Candidates) -> Assignment:
     """From the predicted logits (N, A, classes) and boxes (N, A, 4), and the candidates."""
     (objects, anchors), num_slots = pairs, boxes.shape[:2].numel()
     images = truth.image_ids[objects]

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from helpers.boxes import Detections, complete_iou
 from helpers.runtime.distributed import summed
-from helpers.yolo11.assigner import Pairs, assign
+from helpers.yolo11.assigner import Candidates, assign
 from helpers.yolo11.head import BINS, DFL, Raw, to_boxes
 
 GAINS = {"box": 7.5, "class": 0.5, "dfl": 1.5}
@@ -27,7 +27,7 @@ def my_share_of_targets(targets: Tensor, num_images: int) -> Tensor:
     return total.clamp(min=1) * (num_images / all_images)
 
 
-def yolo11_loss(raw: Raw, truth: Detections, pairs: Pairs, dfl: DFL) -> dict[str, Tensor]:
+def yolo11_loss(raw: Raw, truth: Detections, pairs: Candidates, dfl: DFL) -> dict[str, Tensor]:
     """The three weighted terms, each divided by the sum of the batch's targets."""
     everywhere = to_boxes(dfl(raw.bins.detach()), raw.points, raw.strides)
     objects, anchors, targets = assign(raw.logits, everywhere, truth, pairs)
