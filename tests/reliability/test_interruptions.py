@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,9 @@ def assert_ends_alike(folder, whole):
 @contextmanager
 def training_in_another_process(folder):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([VISION, *train_command(folder)], **pipes) as process:
+    # A shell's background job ignores Ctrl-C, and would hand that down.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([VISION, *train_command(folder)], preexec_fn=heed, **pipes) as process:
         next(line for line in process.stdout if line.startswith("epoch"))
         yield process
 
