@@ -1,8 +1,10 @@
 """Running an ONNX file through OpenVINO as if it were a detector."""
 
+import hashlib
 import importlib
 import json
 import os
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,8 @@ from helpers.inference.architectures import empty_detector
 from helpers.inference.checkpoint import Checkpoint
 
 METADATA_KEY, FORMAT_VERSION = "vision-from-scratch", 1
+SEAL = re.compile(rb"(?<=sha256=)[0-9a-f]{64}(?=;vision-from-scratch)")
+BLANK_SEAL = f"sha256={'0' * 64};{METADATA_KEY}"
 HASHES = ("training_hashes", "held_out_hashes", "inherited_hashes")
 TYPE_NAMES = {torch.bfloat16: "bf16", torch.float32: "f32"}
 CPU = torch.device("cpu")
@@ -29,6 +33,12 @@ def import_extra(name: str) -> Any:
     except ImportError as error:
         advice = "pip install onnx onnxscript openvino threadpoolctl"
         raise VisionError(f"ONNX files need the `export` extra: {advice} ({error}).") from error
+
+
+def sealed(content: bytes) -> bytes:
+    """The file with its own SHA-256, as it is with zeros there. One without a seal stays as is."""
+    digest = hashlib.sha256(SEAL.sub(b"0" * 64, content)).hexdigest()
+    return SEAL.sub(digest.encode(), content)
 
 
 def compile_graph(graph: Any, dtype: torch.dtype, threads: int) -> Any:
@@ -102,8 +112,10 @@ class ExportedDetector(Detector):
 
 def load_exported(path: Path) -> Checkpoint:
     require(path.is_file(), f"There is no file at {path}.")
+    stored = path.read_bytes()
+    require(sealed(stored) == stored, f"{path} is damaged, or has been changed. Export it again.")
     try:
-        graph = import_extra("openvino").Core().read_model(path.read_bytes())
+        graph = import_extra("openvino").Core().read_model(stored)
         content = json.loads(graph.get_rt_info(["framework", METADATA_KEY]).astype(str))
     except (RuntimeError, ValueError) as error:
         raise VisionError(

@@ -10,7 +10,14 @@ from torch import Tensor, nn
 
 from helpers.detector import Detector
 from helpers.inference.checkpoint import Checkpoint
-from helpers.inference.exported import FORMAT_VERSION, HASHES, METADATA_KEY, import_extra
+from helpers.inference.exported import (
+    BLANK_SEAL,
+    FORMAT_VERSION,
+    HASHES,
+    METADATA_KEY,
+    import_extra,
+    sealed,
+)
 
 
 class _WithDecoding(nn.Module):
@@ -55,5 +62,5 @@ def to_onnx(checkpoint: Checkpoint) -> bytes:
     content = {name: None if each is None else each.tolist() for name, each in hashes.items()}
     content |= {"format_version": FORMAT_VERSION, "spec": asdict(detector.spec), "raw": raw_names}
     content |= {"recipe": checkpoint.recipe, "data": checkpoint.data, "epoch": checkpoint.epoch}
-    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(content)})
-    return graph.SerializeToString()
+    onnx.helper.set_model_props(graph, {METADATA_KEY: json.dumps(content), "checksum": BLANK_SEAL})
+    return sealed(graph.SerializeToString())

@@ -85,3 +85,18 @@ def test_somebody_elses_onnx_file(exported, tmp_path):
         (tmp_path / "other.onnx").write_bytes(content)
         with pytest.raises(VisionError, match="not written by `vision export`"):
             api.Predictor(tmp_path / "other.onnx")
+
+
+def test_a_changed_byte_among_the_weights_is_noticed(exported, tmp_path):
+    content = bytearray(exported[1].read_bytes())
+    content[len(content) // 2] ^= 1
+    (tmp_path / "changed.onnx").write_bytes(content)
+    with pytest.raises(VisionError, match=r"changed\.onnx is damaged"):
+        api.Predictor(tmp_path / "changed.onnx")
+
+
+def test_a_file_without_a_checksum_opens(exported, tmp_path):
+    graph = pytest.importorskip("onnx").load(exported[1])
+    assert graph.metadata_props.pop().key == "checksum"
+    (tmp_path / "plain.onnx").write_bytes(graph.SerializeToString())
+    assert api.Predictor(tmp_path / "plain.onnx").class_names == exported[0].data.train.class_names
