@@ -6,9 +6,10 @@ import torch
 
 from helpers import api
 from helpers.errors import VisionError
-from helpers.inference.checkpoint import load_checkpoint
+from helpers.inference.checkpoint import FORMAT_VERSION, load_checkpoint
 
 CPU = torch.device("cpu")
+STORED = [f"format_{version}" for version in range(1, FORMAT_VERSION + 1)]
 
 
 class TouchesAFile:
@@ -49,7 +50,7 @@ def test_a_newer_format_and_missing_parts(trained_run, tmp_path, change, message
         load_checkpoint(tmp_path / "odd.pt", CPU)
 
 
-@pytest.mark.parametrize("name", ["format_1", "format_2"])
+@pytest.mark.parametrize("name", STORED)
 def test_a_stored_checkpoint_still_predicts_the_same(monkeypatch, name):
     monkeypatch.setenv("VISION_PRECISION", "float32")
     folder = Path(__file__).with_name(name)
@@ -64,7 +65,7 @@ def test_a_stored_checkpoint_still_predicts_the_same(monkeypatch, name):
     torch.testing.assert_close(rows, expected, atol=0.02, rtol=0)
 
 
-@pytest.mark.parametrize("name", ["format_1", "format_2"])
+@pytest.mark.parametrize("name", STORED)
 def test_a_stored_run_is_scored_and_goes_on(tmp_path, name):
     last = Path(__file__).with_name(name) / "last.pt"
     saved = load_checkpoint(last, CPU)
