@@ -1,5 +1,6 @@
 """The `vision` command and its `yolov1-*` names."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 
 import tyro
 
-from helpers.errors import VisionError
+from helpers.errors import UNREADABLE, VisionError
 from helpers.options import (
     AuditOptions,
     EvaluateOptions,
@@ -34,7 +35,7 @@ Command = (
     | Annotated[AuditCommand, tyro.conf.subcommand("audit")]
     | Annotated[ExportOptions, tyro.conf.subcommand("export")]
 )
-UNREADABLE, INTERRUPTED = 2, 130  # for an audit, 1 would mean that it found leaks
+INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None, command: Any = Command) -> int:
@@ -68,10 +69,13 @@ def yolov1_predict() -> int:
 
 
 def _run(options: Options) -> int:
+    gc.disable()  # sweeping what the imports make would add a third to their time
     from helpers import api  # torch takes seconds to import, and --help should not
     from helpers.api.reports import report_text
     from helpers.runtime.distributed import rank
 
+    gc.freeze()
+    gc.enable()
     if isinstance(options, TrainOptions):
         run = api.train(**vars(options))
         if rank() == 0:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+CLEAN, LEAKING, UNREADABLE = 0, 1, 2  # the exit statuses of an audit
+
 
 class VisionError(Exception):
     """Bad input, or a job that cannot go on. Commands print it without a traceback."""

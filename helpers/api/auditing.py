@@ -10,11 +10,9 @@ from helpers.audit import Findings, examine
 from helpers.datasets.photo_set import problems_text
 from helpers.datasets.source import complete_source, source_values
 from helpers.datasets.splitting import LIST_FILES, clean_split, write_lists
-from helpers.errors import require
+from helpers.errors import CLEAN, LEAKING, UNREADABLE, require
 from helpers.options import AuditOptions
 from helpers.runtime.files import replacing, write_json
-
-CLEAN, LEAKING, UNREADABLE = 0, 1, 2
 
 
 @dataclass(frozen=True, eq=False)

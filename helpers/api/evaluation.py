@@ -6,13 +6,12 @@ from typing import Any
 
 from helpers import plots
 from helpers.api.folders import holds_only, output_folder, refuse_inside, refuse_to_overwrite
-from helpers.api.reports import Report, as_given_report, detector_report, score_report
+from helpers.api.reports import Report, score_checkpoint, score_report
 from helpers.api.scored_images import images_to_score
 from helpers.boxes import Detections
 from helpers.datasets.coco_files import read_coco_pair
 from helpers.datasets.labelled import LabelledImages
 from helpers.errors import require
-from helpers.inference.detect import detect_in
 from helpers.inference.opening import open_detector
 from helpers.metrics import mean_average_precision
 from helpers.metrics.mistakes import Mistakes, find_mistakes
@@ -39,7 +38,7 @@ def evaluate(**flags: Any) -> Report:
     )
     refuse_to_overwrite(options.output_dir, [*FIGURES, METRICS_FILE], options.overwrite)
     is_from_files = options.detections or options.ground_truth or not options.checkpoint
-    report = _score_files(options) if is_from_files else _score_checkpoint(options)
+    report = _evaluate_files(options) if is_from_files else _evaluate_checkpoint(options)
     if "figures" in report:
         write_json(Path(report["figures"], METRICS_FILE), report)
     if options.report:
@@ -47,7 +46,7 @@ def evaluate(**flags: Any) -> Report:
     return report
 
 
-def _score_files(options: EvaluateOptions) -> Report:
+def _evaluate_files(options: EvaluateOptions) -> Report:
     require(
         options.detections and options.ground_truth,
         "Give either --checkpoint, or both --detections and --ground-truth.",
@@ -67,21 +66,16 @@ def _score_files(options: EvaluateOptions) -> Report:
     return report
 
 
-def _score_checkpoint(options: EvaluateOptions) -> Report:
+def _evaluate_checkpoint(options: EvaluateOptions) -> Report:
     assert options.checkpoint
     checkpoint = open_detector(options.checkpoint, choose_device(options.device))
     scored = images_to_score(options, checkpoint)
     refuse_inside(scored.root, options.report, options.output_dir)
-    images, detector = scored.held_out.images, checkpoint.detector.for_prediction()
-    nms_iou = detector.nms_iou if options.nms_iou is None else options.nms_iou
-    thresholds = options.conf_threshold, nms_iou
-    found = detect_in(detector, images, *thresholds)
-    score = mean_average_precision(found, images.truth, images.class_names, options.protocol)
+    settings = options.protocol, options.conf_threshold, options.nms_iou
+    found, report = score_checkpoint(checkpoint, scored.held_out, scored.split, *settings)
+    images = scored.held_out.images
     mistakes = find_mistakes(found, images.truth, len(images.class_names))
-
-    report = detector_report(score, checkpoint, images, scored.split, *thresholds)
     report |= {"training_images_left_out": scored.left_out, "repairs": scored.notes}
-    report |= as_given_report(detector, scored.held_out, options.protocol, *thresholds)
     report |= _mistakes_report(mistakes)
     if not options.no_plots:
         folder = output_folder(options.output_dir, "evaluate", scored.root)

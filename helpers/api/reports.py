@@ -3,14 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
-from helpers.datasets.labelled import LabelledImages
-from helpers.detector import Detector
+from helpers.boxes import Detections
 from helpers.inference.checkpoint import Checkpoint
 from helpers.inference.detect import detect_in
-from helpers.metrics import Score, mean_average_precision
+from helpers.metrics import Score
 from helpers.metrics.coco import STAT_NAMES
-from helpers.options import Protocol
+from helpers.options import SCORING_CONFIDENCE, Protocol
 from helpers.training.data import HeldOut
+from helpers.training.detection import score_on
 
 Report = dict[str, Any]
 
@@ -20,32 +20,27 @@ def score_report(score: Score, split: str, num_images: int) -> Report:
     return {"split": split, "images": num_images} | figures
 
 
-def detector_report(
-    score: Score,
+def score_checkpoint(
     checkpoint: Checkpoint,
-    images: LabelledImages,
+    held_out: HeldOut,
     split: str,
-    conf_threshold: float,
-    nms_iou: float,
-) -> Report:
-    origin = "stand-in" if checkpoint.data == "stand-in" else images.origin
-    thresholds = {"conf_threshold": conf_threshold, "nms_iou": nms_iou}
-    source = {"data": origin, "epoch": checkpoint.epoch}
-    return source | thresholds | score_report(score, split, len(images))
-
-
-def as_given_report(
-    detector: Detector, held_out: HeldOut, protocol: Protocol, conf_threshold: float, nms_iou: float
-) -> Report:
-    """If the split leaks, the figure that it gives with the leaks left in."""
-    if not (images := held_out.as_given):
-        return {}
+    protocol: Protocol = "voc",
+    conf_threshold: float = SCORING_CONFIDENCE,
+    nms_iou: float | None = None,
+) -> tuple[Detections, Report]:
+    """Its boxes and its report. If the split leaks, `as_given` has the figure with the leaks."""
+    detector, images = checkpoint.detector.for_prediction(), held_out.images
+    nms_iou = detector.nms_iou if nms_iou is None else nms_iou
     found = detect_in(detector, images, conf_threshold, nms_iou)
-    score, coco = (
-        mean_average_precision(found, images.truth, images.class_names, each)
-        for each in (protocol, "coco")
-    )
-    return {"as_given": {"images": len(images), "map50": score.map50, "map50_95": coco.map50_95}}
+    origin = "stand-in" if checkpoint.data == "stand-in" else images.origin
+    report: Report = {"data": origin, "epoch": checkpoint.epoch}
+    report |= {"conf_threshold": conf_threshold, "nms_iou": nms_iou}
+    report |= score_report(score_on(images, found, protocol), split, len(images))
+    if given := held_out.as_given:
+        with_leaks = detect_in(detector, given, conf_threshold, nms_iou)
+        score, coco = (score_on(given, with_leaks, each) for each in (protocol, "coco"))
+        report["as_given"] = {"images": len(given), "map50": score.map50, "map50_95": coco.map50_95}
+    return found, report
 
 
 def report_text(report: Report) -> str:

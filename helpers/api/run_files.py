@@ -2,23 +2,23 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from helpers import plots
 from helpers.api.folders import output_folder, refuse_to_overwrite
-from helpers.api.reports import as_given_report, detector_report
-from helpers.api.run_setup import Setup, resumed_folder
+from helpers.api.reports import score_checkpoint
+from helpers.api.run_setup import Setup, resumed_file, resumed_folder
 from helpers.datasets.splitting import LIST_FILES, write_lists
 from helpers.detector import Detector
-from helpers.errors import require
+from helpers.errors import VisionError, require
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint
-from helpers.options import DRAWING_CONFIDENCE, SCORING_CONFIDENCE, TrainOptions
+from helpers.options import DRAWING_CONFIDENCE, TrainOptions
 from helpers.runtime.device import device_of
-from helpers.runtime.files import sole_writer, write_json
-from helpers.training.detection import detect_and_score
+from helpers.runtime.files import file_stamp, sole_writer, write_json
+from helpers.training.detection import score_on
 from helpers.training.loop import Epoch
 
 RUN_FILES = (
@@ -30,6 +30,7 @@ RUN_FILES = (
     "best_metrics.json",
 )
 SPLIT_FOLDER = "split"
+SPLIT_FILES = tuple(f"{SPLIT_FOLDER}/{name}" for name in LIST_FILES)
 SECONDS_BETWEEN_PLOTS = 10
 IMAGES_SHOWN = 8
 
@@ -53,14 +54,18 @@ def open_run(setup: Setup, options: TrainOptions) -> Iterator["RunFiles"]:
             str((options.output_dir / SPLIT_FOLDER).resolve()) != setup.recipe.split_dir,
             "The new split would replace --split-dir. Choose another --output-dir.",
         )
-        lists = [f"{SPLIT_FOLDER}/{name}" for name in LIST_FILES]
-        refuse_to_overwrite(options.output_dir, lists, options.overwrite)
+        refuse_to_overwrite(options.output_dir, SPLIT_FILES, options.overwrite)
     source = resumed_folder(options)
     dataset = setup.photos.export.data_folder if setup.photos else None
     files = RunFiles(output_folder(options.output_dir or source, "train", dataset), setup)
     with sole_writer(files.folder):
         refuse_taken_folder(options)  # another run may have come and gone while this one read
         if source:
+            last = resumed_file(options)
+            require(
+                file_stamp(last) == setup.resumed_stamp,
+                f"Another run went on from {last} while this one was reading it. Resume again.",
+            )
             files.take_over(source)
         else:
             files.begin()
@@ -108,14 +113,10 @@ class RunFiles:
     def finish(self) -> tuple[Detector, dict[str, Any]]:
         """Score and draw best.pt. Returns its detector and its metrics."""
         best, held_out = load_checkpoint(self.best, self.device), self.setup.data.val
-        val, nms_iou = held_out.images, best.detector.nms_iou
-        found, voc, coco = detect_and_score(best.detector, val)
-        split = "train" if self.setup.recipe.overfit else "val"
-        metrics = detector_report(voc, best, val, split, SCORING_CONFIDENCE, nms_iou)
+        val, split = held_out.images, "train" if self.setup.recipe.overfit else "val"
+        found, metrics = score_checkpoint(best, held_out, split)
+        coco = score_on(val, found, "coco")
         metrics |= {"map50_95": coco.map50_95, "map50_95_protocol": coco.protocol}
-        metrics |= as_given_report(
-            best.detector.for_prediction(), held_out, "voc", SCORING_CONFIDENCE, nms_iou
-        )
         metrics |= {"repairs": self.setup.data.notes}
         write_json(self.folder / "best_metrics.json", metrics)
 
@@ -126,8 +127,16 @@ class RunFiles:
         return best.detector, metrics
 
     def _clear(self) -> None:
-        for name in RUN_FILES:
+        for name in [*RUN_FILES, *(SPLIT_FILES if self._holds_stale_split() else ())]:
             (self.folder / name).unlink(missing_ok=True)
+
+    def _holds_stale_split(self) -> bool:
+        """Whether the run that is being replaced made the lists, and this one does not use them."""
+        folder = (self.folder / SPLIT_FOLDER).resolve()
+        if folder.is_dir() and str(folder) != self.setup.recipe.split_dir:
+            with suppress(VisionError):  # then nobody can say whose they are, and they stay
+                return load_checkpoint(self.last, self.device).held_out_hashes is not None
+        return False
 
     def _checkpoint(self) -> Checkpoint:
         return replace(self.setup.template, epoch=len(self.trainer.history))

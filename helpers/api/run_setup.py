@@ -15,12 +15,14 @@ from helpers.inference.architectures import build_detector, copy_weights, outlin
 from helpers.inference.checkpoint import Checkpoint, load_checkpoint, no_hashes
 from helpers.inference.opening import open_detector
 from helpers.options import TrainOptions, flag
+from helpers.runtime.files import file_stamp
 from helpers.training.data import Photos, RunData, scene_data
 from helpers.training.detection import DetectionTask
 from helpers.training.loop import Trainer
 from helpers.training.recipes import Recipe, plan_recipe, plan_spec
 
-FREE_ON_RESUME = {"resume", "epochs", "device", "root", "split_dir", "output_dir", "overwrite"}
+MAY_CHANGE = {"epochs", "root", "split_dir"}  # of the recipe, when a run is resumed
+FREE_ON_RESUME = MAY_CHANGE | {"resume", "device", "output_dir", "overwrite"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,20 @@ class Setup:
     template: Checkpoint
     photos: PhotoSet | None = None
     new_split: Parts | None = None
+    resumed_stamp: list[int] | None = None  # of the last.pt that it was read from
 
     @property
     def recipe(self) -> Recipe:
         return Recipe(**self.template.recipe)
 
 
+def resumed_file(options: TrainOptions) -> Path:
+    assert options.resume
+    return options.resume / "last.pt" if options.resume.is_dir() else options.resume
+
+
 def resumed_folder(options: TrainOptions) -> Path | None:
-    return options.resume and (options.resume if options.resume.is_dir() else options.resume.parent)
+    return options.resume and resumed_file(options).parent
 
 
 def start(options: TrainOptions, device: torch.device) -> Setup:
@@ -100,8 +108,8 @@ def _new_data(
 
 
 def resume(options: TrainOptions, device: torch.device) -> Setup:
-    assert options.resume
-    path = options.resume / "last.pt" if options.resume.is_dir() else options.resume
+    path = resumed_file(options)
+    stamp = file_stamp(path) if path.exists() else None
     saved = load_checkpoint(path, device)
     require(saved.trainer, f"{path} holds no optimiser state. Resume from the run's last.pt.")
     assert saved.trainer
@@ -127,24 +135,23 @@ def resume(options: TrainOptions, device: torch.device) -> Setup:
     )
     trainer = _trainer(saved.detector, data, recipe)
     trainer.restore(saved.trainer)
-    return Setup(trainer, data, replace(saved, recipe=asdict(recipe), trainer=None))
+    template = replace(saved, recipe=asdict(recipe), trainer=None)
+    return Setup(trainer, data, template, resumed_stamp=stamp)
 
 
 def _resumed_recipe(options: TrainOptions, saved: Checkpoint) -> Recipe:
     recipe = Recipe(**saved.recipe)
-    stored, given = asdict(recipe) | asdict(saved.detector.spec), options.given()
-    given |= source_values(options) | (
-        {"weights": str(options.weights.resolve())} if options.weights else {}
-    )
+    stored = asdict(recipe) | asdict(saved.detector.spec)
+    given = options.given() | source_values(options)
+    if options.weights:
+        given["weights"] = str(options.weights.resolve())
     for name, value in given.items():
         require(
             name in FREE_ON_RESUME or value == stored[name],
             f"This run was started with {flag(name)} {stored.get(name)}, and --resume cannot "
             f"change that to {value}.",
         )
-    recipe = replace(
-        recipe, **{name: given[name] for name in FREE_ON_RESUME & {*given} & {*stored}}
-    )
+    recipe = replace(recipe, **{name: given[name] for name in MAY_CHANGE if name in given})
     require(
         recipe.epochs >= saved.epoch,
         f"--epochs {recipe.epochs} is less than the {saved.epoch} done so far.",

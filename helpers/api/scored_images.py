@@ -47,13 +47,19 @@ def _source(options: EvaluateOptions, checkpoint: Checkpoint) -> tuple[Source, b
     """The flags over those of training, unless they name another dataset; and whether not."""
     given, names = source_values(options), [each.name for each in fields(Source)]
     stored = {name: checkpoint.recipe[name] for name in names if name in checkpoint.recipe}
-    names_one = stored or given.keys() & {"root", "dataset", "voc_year"}
-    require(names_one, f"{options.checkpoint} names no dataset. Give one with --root.")
-    naming = {"dataset", "voc_year"} | (set() if stored.get("dataset") == "mnist" else {"root"})
-    is_own = bool(stored) and all(given[name] == stored.get(name) for name in naming & set(given))
-    if not is_own and given.keys().isdisjoint({"root", "voc_year"}) and given["dataset"] != "mnist":
-        given = {"root": stored.get("root")} | given
-    return complete_source(stored | given if is_own else given), is_own
+    names_a_place = "root" in given or "voc_year" in given
+    require(
+        stored or names_a_place or "dataset" in given,
+        f"{options.checkpoint} names no dataset. Give one with --root.",
+    )
+    identity = ["dataset", "voc_year"]
+    if stored.get("dataset") != "mnist":  # which is the same wherever it lies
+        identity.append("root")
+    if stored and all(given[name] == stored.get(name) for name in identity if name in given):
+        return complete_source(stored | given), True
+    if not names_a_place and given["dataset"] != "mnist":  # the same folder, in another format
+        given["root"] = stored.get("root")
+    return complete_source(given), False
 
 
 def _scenes(checkpoint: Checkpoint, source: Source, split: Split, count: int | None) -> Scored:

@@ -23,10 +23,7 @@ def read_batch(path: Path) -> Examples:
     """One of CIFAR-10's six files. With no header to go by, its size and labels must prove it."""
     require(path.is_file(), f"There is no file at {path}.")
     content, expected = np.fromfile(path, np.uint8), RECORDS_PER_BATCH * RECORD_SIZE
-    is_pickle = content[:2].tobytes() in PICKLE_STARTS
-    require(not is_pickle, f"{path} is a Python pickle. Fetch CIFAR-10's binary edition instead.")
-    require(len(content) not in CIFAR_100_SIZES, f"{path} is from CIFAR-100, not CIFAR-10.")
-    require(len(content), f"{path} is empty. Fetch it again.")
+    _refuse_other_kinds(path, content)
     require(
         len(content) == expected,
         f"{path} is {'cut off' if len(content) < expected else 'too long'}: it has "
@@ -39,3 +36,10 @@ def read_batch(path: Path) -> Examples:
         f"{path} gives record {worst} the label {batch.labels[worst]}, and the classes are 0 to 9.",
     )
     return batch
+
+
+def _refuse_other_kinds(path: Path, content: Bytes) -> None:
+    is_pickle = content[:2].tobytes() in PICKLE_STARTS
+    require(not is_pickle, f"{path} is a Python pickle. Fetch CIFAR-10's binary edition instead.")
+    require(len(content) not in CIFAR_100_SIZES, f"{path} is from CIFAR-100, not CIFAR-10.")
+    require(len(content), f"{path} is empty. Fetch it again.")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from helpers.errors import VisionError
+from helpers.runtime.files import locked
 
 TIMEOUT_SECONDS = 20
 
@@ -25,7 +26,8 @@ def download(sources: Mapping[str, str], destination: Path) -> Path:
     A checksum is a SHA-256 unless it names its kind, as in "sha1:...".
     """
     by_hand = f"Fetch {next(iter(sources))} yourself and save it as {destination}."
-    require_online(destination.name, by_hand)
+    folder, name = destination.parent, destination.name
+    require_online(name, by_hand)
     import pooch  # slow to import, and needed only the first time
     import requests
 
@@ -41,9 +43,8 @@ def download(sources: Mapping[str, str], destination: Path) -> Path:
     for url, checksum in sources.items():
         answers_before = len(answers)
         try:
-            pooch.retrieve(
-                url, checksum, destination.name, destination.parent, downloader=downloader
-            )
+            with locked(folder, f"{name}.", wait=True):  # a second process then finds the file
+                pooch.retrieve(url, checksum, name, folder, downloader=downloader)
             return destination
         except requests.HTTPError:
             failures.append(f"{url} answered {answers[-1].status_code} {answers[-1].reason}")
@@ -53,4 +54,4 @@ def download(sources: Mapping[str, str], destination: Path) -> Path:
         except ValueError:
             failures.append(f"{url} sent a file with the wrong checksum (cut off or altered)")
     failure = VisionError if answers else UnreachableError
-    raise failure(f"Could not download {destination.name}: {'; '.join(failures)}. {by_hand}")
+    raise failure(f"Could not download {name}: {'; '.join(failures)}. {by_hand}")

@@ -35,12 +35,15 @@ def sketch(thumbnails: Tensor) -> Tensor:
     return functional.normalize(detail(coarse, 3).flatten(1), eps=1)  # a blank matches nothing
 
 
+def retoned(first: Tensor, second: Tensor) -> Tensor:
+    """(P, H, W) twice -> the first in the second's levels, which undoes any tone curve."""
+    ranks, levels = first.flatten(1).argsort(stable=True), second.flatten(1).sort().values
+    return torch.empty_like(levels).scatter(1, ranks, levels).view_as(first)  # darkest to darkest
+
+
 def becomes(first: Tensor, second: Tensor) -> Tensor:
     """(P, 32, 32) twice -> (P,): does a change of brightness turn the first into the second?"""
-    # The darkest pixel takes the other's darkest level, and so on: that undoes any tone curve.
-    ranks, levels = first.flatten(1).argsort(stable=True), second.flatten(1).sort().values
-    retoned = torch.empty_like(levels).scatter(1, ranks, levels).view_as(first)
-    ours, theirs = detail(retoned.float(), 5), detail(second.float(), 5)
+    ours, theirs = detail(retoned(first, second).float(), 5), detail(second.float(), 5)
     likeness = functional.cosine_similarity(ours.flatten(1), theirs.flatten(1))
     # One object that differs, before the same background, makes another picture.
     worst_patch = functional.avg_pool2d((ours - theirs) ** 2, 4, 2).amax((1, 2)).sqrt()

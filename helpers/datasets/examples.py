@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
+PREDICTION_BATCH = 250
 
 
 class Examples(NamedTuple):

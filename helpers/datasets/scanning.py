@@ -10,7 +10,7 @@ from helpers.datasets.duplicates import THUMBNAIL_SIDE, thumbnail
 from helpers.datasets.letterbox import fitted_size, scaled
 from helpers.datasets.photos import Size, open_upright
 from helpers.errors import FileError
-from helpers.runtime.files import replacing
+from helpers.runtime.files import file_stamp, replacing
 from helpers.runtime.paths import cache_folder
 
 HEADER = np.dtype(
@@ -55,10 +55,9 @@ class PhotoCache:
     def scan(self, path: Path) -> Scan:
         """As `scan`, but a photo that has not changed since the last time is not opened."""
         try:
-            status = path.stat()
+            stamp, file = file_stamp(path), self.file_for(path)
         except OSError as error:
             raise FileError(path, f"cannot be read: {error.strerror}.") from error
-        stamp, file = [status.st_size, status.st_mtime_ns, status.st_ctime_ns], self.file_for(path)
         if file.exists() and (length := file.stat().st_size) > HEADER.itemsize:
             (header,) = np.fromfile(file, HEADER, count=1)
             size = tuple(header["size"].tolist())

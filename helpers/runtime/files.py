@@ -41,23 +41,36 @@ def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Keep other runs out of a folder. The system lifts the lock if this process is killed."""
-    lock = FileLock(folder / ".lock")
+def locked(folder: Path, name: str = "", wait: bool = False) -> Iterator[None]:
+    """One process at a time, for each name. The system lifts the lock if this one is killed."""
+    lock = FileLock(folder / f".{name}lock")
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(blocking=wait)
     except Timeout:
         raise VisionError(f"Another run is writing to {folder}. Choose another folder.") from None
     except OSError as error:
         raise VisionError(f"{folder} cannot be written: {error.strerror}.") from error
     try:
-        for left_by_a_kill in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
-            left_by_a_kill.unlink()
         yield
     finally:
         with suppress(OSError):
             Path(lock.lock_file).unlink()
         lock.release()
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder, and clear away what a killed one had half written."""
+    with locked(folder):
+        for left_by_a_kill in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+            left_by_a_kill.unlink()
+        yield
+
+
+def file_stamp(path: Path) -> list[int]:
+    """Numbers that change when a file does."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def write_json(path: Path, content: object) -> None:

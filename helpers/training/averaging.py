@@ -7,7 +7,7 @@ MEMORY = 0.05  # the average reaches back over about this share of the steps so 
 
 
 class WeightAverage:
-    """The weights jitter from step to step, and their recent average scores better than any.
+    """The weights jitter from step to step, and their recent average is steadier.
 
     It keeps a second set of weights and batch-norm statistics. `swap` exchanges the two sets.
     """

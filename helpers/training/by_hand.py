@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from helpers.datasets.examples import Bytes, Examples
+from helpers.datasets.examples import PREDICTION_BATCH, Bytes, Examples
 from helpers.scratch import SGD, Sequential, cross_entropy
 from helpers.scratch.layers import Array
 from helpers.scratch.losses import Labels, Loss
@@ -14,7 +14,6 @@ from helpers.training.loop import Epoch, Watcher
 from helpers.training.optimising import Schedule
 
 Prepare = Callable[[Bytes], Array]
-PREDICTION_BATCH = 250
 
 
 @dataclass(frozen=True)

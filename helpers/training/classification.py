@@ -7,11 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from helpers.datasets.augment import distort
-from helpers.datasets.examples import Bytes, Examples
+from helpers.datasets.examples import PREDICTION_BATCH, Bytes, Examples
 from helpers.datasets.pixels import to_unit_range
 from helpers.runtime.device import device_of, run_network, send
-
-PREDICTION_BATCH = 250
 
 
 def as_input(images: Bytes, model: nn.Module) -> Tensor:

@@ -13,7 +13,7 @@ from helpers.datasets.pixels import as_colour, to_unit_range
 from helpers.detector import Detector
 from helpers.inference.detect import detect_in
 from helpers.metrics import Score, mean_average_precision
-from helpers.options import SCORING_CONFIDENCE
+from helpers.options import SCORING_CONFIDENCE, Protocol
 from helpers.runtime import distributed
 from helpers.runtime.device import device_of, run_network, send
 
@@ -21,12 +21,11 @@ from helpers.runtime.device import device_of, run_network, send
 def detect_and_score(detector: Detector, val: LabelledImages) -> tuple[Detections, Score, Score]:
     """The detections, and their scores by the VOC and the COCO protocol."""
     found = detect_in(detector.for_prediction(), val, SCORING_CONFIDENCE)
-    return found, *both_scores(found, val)
+    return found, score_on(val, found, "voc"), score_on(val, found, "coco")
 
 
-def both_scores(found: Detections, val: LabelledImages) -> tuple[Score, Score]:
-    voc = mean_average_precision(found, val.truth, val.class_names)
-    return voc, mean_average_precision(found, val.truth, val.class_names, "coco")
+def score_on(images: LabelledImages, found: Detections, protocol: Protocol) -> Score:
+    return mean_average_precision(found, images.truth, images.class_names, protocol)
 
 
 @dataclass
@@ -59,5 +58,6 @@ class DetectionTask:
         mine = distributed.my_part(torch.arange(len(self.val)))
         found = detect_in(self.model.for_prediction(), self.val[mine], SCORING_CONFIDENCE)
         found = found.replace(image_ids=mine[found.image_ids])
-        voc, coco = both_scores(Detections.join(distributed.gathered(found)), self.val)
+        found = Detections.join(distributed.gathered(found))
+        voc, coco = score_on(self.val, found, "voc"), score_on(self.val, found, "coco")
         return {"map50": voc.map50, "map50_95": coco.map50_95 or 0.0}

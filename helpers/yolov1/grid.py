@@ -70,8 +70,10 @@ class Targets(NamedTuple):
 def encode(truth: Detections, grid: Grid, num_images: int = 1) -> Targets:
     """Give each object to the cell that holds its centre. A shared cell keeps its largest."""
     truth = truth[truth.areas.argsort(descending=True, stable=True)]
-    winners = truth[places(grid.slots(truth)) == 0]  # the first of each cell
-    slots, (_, coordinates) = grid.slots(winners), grid.locate(winners.boxes)
+    slots = grid.slots(truth)
+    is_first = places(slots) == 0  # in its cell
+    slots, winners = slots[is_first], truth[is_first]
+    _, coordinates = grid.locate(winners.boxes)
 
     table = coordinates.new_zeros(num_images * grid.size**2, 5 + grid.num_classes)
     table[slots, 0] = 1

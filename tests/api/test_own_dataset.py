@@ -186,3 +186,20 @@ def test_a_moved_dataset_keeps_its_grouping(tmp_path):
     run = quick(root=write_photos(tmp_path / "set", seeds), group_by="[a-z]+")
     moved = (tmp_path / "set").rename(tmp_path / "moved")
     assert api.evaluate(checkpoint=run.best, root=moved, no_plots=True)["images"] == 1
+
+
+@pytest.mark.parametrize("is_reused", [False, True])
+def test_a_replaced_run_takes_its_split_along_unless_the_new_one_uses_it(tmp_path, is_reused):
+    root, folder = write_photos(tmp_path / "set", numbered(".", range(10))), tmp_path / "run"
+    quick(root=root, output_dir=folder)
+    data = {"root": root, "split_dir": folder / "split"} if is_reused else {"train_size": 8}
+    quick(output_dir=folder, overwrite=True, **data)
+    assert (folder / "split/train.txt").exists() == is_reused
+
+
+def test_a_replaced_run_leaves_lists_that_it_did_not_make(tmp_path):
+    quick(train_size=8, val_size=8, output_dir=tmp_path)
+    (tmp_path / "split").mkdir()
+    (tmp_path / "split/train.txt").write_text("mine")
+    quick(train_size=8, val_size=8, output_dir=tmp_path, overwrite=True)
+    assert (tmp_path / "split/train.txt").read_text() == "mine"

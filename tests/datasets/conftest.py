@@ -12,8 +12,9 @@ class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         _, kind, name = self.path.split("/")
         content = self.server.files.get(name, b"")
-        if kind == "paired":  # answers two at once
-            self.server.pair.wait(timeout=60)
+        self.server.asked.append(name)
+        if kind == "slow":  # long enough for a second process to want the same file
+            time.sleep(2)
             kind = "good"
         self.send_response(404 if kind == "missing" else 200)
         if kind != "unannounced":
@@ -46,7 +47,7 @@ def mirrors(monkeypatch):
             port = dead.getsockname()[1] if kind == "dead" else server.server_port
             return f"http://127.0.0.1:{port}/{kind}/"
 
-        server.pair = threading.Barrier(2)
+        address.asked = server.asked = []
         address.files = server.files = {}
         yield address
         server.shutdown()

@@ -79,9 +79,7 @@ def test_the_official_weights_are_fetched_once(mirrors, monkeypatch):
 def test_two_processes_that_fetch_one_dataset_both_get_it_whole(mirrors, tmp_path):
     CASES["voc_clean"](tmp_path / "repository/BCCD_Dataset-abc/BCCD")
     mirrors.files["bccd.zip"] = packed(tmp_path / "repository", "zip")
-    sources = {
-        mirrors("paired") + "bccd.zip": hashlib.sha256(mirrors.files["bccd.zip"]).hexdigest()
-    }
+    sources = {mirrors("slow") + "bccd.zip": hashlib.sha256(mirrors.files["bccd.zip"]).hexdigest()}
     code = f"""
 from helpers.datasets import published
 published.BCCD_SOURCES = {sources}
@@ -93,3 +91,4 @@ print(sum(file.is_file() for file in published.fetch_bccd().rglob("*")))
     files = sum(file.is_file() for file in (tmp_path / "repository").rglob("*"))
     assert [int(process.communicate()[0]) for process in pair] == [files, files]
     assert {path.name for path in (tmp_path / "data").iterdir()} == {"bccd", "bccd.zip"}
+    assert mirrors.asked == ["bccd.zip"]

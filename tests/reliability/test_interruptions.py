@@ -15,6 +15,7 @@ import pytest
 import torch
 
 from helpers import api
+from helpers.api import run_setup
 from helpers.api.run_files import RUN_FILES
 from helpers.errors import VisionError
 from helpers.inference.checkpoint import load_checkpoint
@@ -117,6 +118,23 @@ def test_a_second_run_is_kept_out_of_a_folder_in_use(whole, tmp_path):
             process.send_signal(signal.SIGCONT)
         process.communicate()
     assert process.returncode == 0 and weights(folder / "best.pt").equal(weights(whole.best))
+
+
+def test_a_resume_that_was_overtaken_does_not_wind_the_run_back(whole, tmp_path, monkeypatch):
+    with pytest.raises(KeyboardInterrupt):
+        api.train(InterruptAt(7), output_dir=tmp_path, device="cpu", **FLAGS)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(run_setup, "resume", resume)
+        setup = resume(*arguments)
+        api.train(Watcher(), resume=tmp_path, device="cpu")
+        return setup
+
+    resume = run_setup.resume
+    monkeypatch.setattr(run_setup, "resume", overtaken)
+    with pytest.raises(VisionError, match="Another run went on"):
+        api.train(Watcher(), resume=tmp_path, device="cpu")
+    assert weights(tmp_path / "last.pt").equal(weights(whole.folder / "last.pt"))
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -76,12 +76,18 @@ class Layout:
     images: Sequence[Path]
     image_base: Path
     label_base: Path
+    _paired: dict[str, dict[Path, list[Path]]] = field(default_factory=dict, init=False)
 
     def labels_of_images(self, suffix: str) -> dict[Path, list[Path]]:
         """The label files that could belong to each image that has any.
 
         They have its name and lie in the matching folder, or anywhere if the name is unique.
         """
+        if suffix not in self._paired:
+            self._paired[suffix] = self._pair(suffix)
+        return self._paired[suffix]
+
+    def _pair(self, suffix: str) -> dict[Path, list[Path]]:
         by_place, by_name = defaultdict(list), defaultdict(list)
         for label in self.label_files(suffix):
             stem = composed(label.stem)

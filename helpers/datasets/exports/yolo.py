@@ -134,6 +134,8 @@ def _with_outside_folders(layout: Layout, places: Any, root: Path) -> Layout:
             for folder in filter(Path.is_dir, [place, *twin]):
                 files += (new := [file for file in files_under(folder) if file not in known])
                 known.update(new)
+    if len(files) == len(layout.files):
+        return layout
     added = list(filter(is_image, files[len(layout.files) :]))
     return replace(layout, files=files, images=[*layout.images, *added])
 
