@@ -46,6 +46,7 @@ SLIPS = {
     "silu": ("-x", "x", "sign"),
     "expected_distance": ("enumerate(weights)", "enumerate(weights, 1)", "count from 0"),
     "count_anchors": ("(height // stride)", "(width // stride)", "not be square"),
+    "c3k2_join": ("parts[-1]", "parts[1]", "the one before"),
     "conv_flops": ("2 * ", "", "multiply-adds"),
     "fold_norm": ("beta - gain * mean", "beta - mean", "scaled by the gain"),
     "least_time": ("max(", "min(", "slower"),
@@ -54,7 +55,7 @@ SLIPS = {
     "moving_average": ("rate * (", "(1 - rate) * (", "towards the new value"),
     "split_edges": ("sum(shares[:part])", "sum(shares[:part][-1:])", "the very fault"),
     "shifted_iou": ("2 - shared", "2", "shared part once"),
-    "mean_by_track": ("in drawn", "in set(drawn)", "counts twice"),
+    "share_of_hits": ("in drawn", "in set(drawn)", "counts twice"),
     "to_yolo_row": ("(x1 + x2) / 2 / width", "x1 / width", "centre"),
     "letterbox_box": (" / 2", "", "both sides"),
     "count_leaks": ("in val_groups", "in set(val_groups)", "Count images"),
@@ -80,7 +81,9 @@ def test_the_solution_passes_the_stub_waits_and_a_slip_gets_its_hint(name):
     assert slipped.outcome == "wrong" and hint in slipped.message
 
 
-@pytest.mark.parametrize("wrap", [list, np.array, torch.tensor, lambda v: tuple(torch.tensor(v))])
+@pytest.mark.parametrize(
+    "wrap", [list, iter, np.array, torch.tensor, lambda v: tuple(torch.tensor(v))]
+)
 def test_a_right_answer_in_another_container(wrap):
     def box_centre(box):
         return wrap([(box[0] + box[2]) / 2, (box[1] + box[3]) / 2])
@@ -91,6 +94,17 @@ def test_a_right_answer_in_another_container(wrap):
 @pytest.mark.parametrize("body", ["1 / 0", "'text'", "[1, [2]]", "30", "[float('nan')] * 2"])
 def test_no_answer_stops_the_notebook(body):
     assert verdict("box_centre", f"def box_centre(box): return {body}").outcome == "wrong"
+
+
+def test_an_index_may_not_be_a_float():
+    floats = verdict("split_edges", SOLUTIONS["split_edges"].replace("round(", "1.0 * round("))
+    assert floats.outcome == "wrong" and "must be an int" in floats.message
+
+
+def test_a_large_count_must_be_exact():
+    assert (
+        "6749821" in verdict("dense_head_size", "def dense_head_size(*_): return 6749820").message
+    )
 
 
 def test_a_renamed_stub():

@@ -1,7 +1,7 @@
 """Judging an answer against worked cases."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ class Case:
     expected: Any
     hint: str
     mistakes: Sequence[tuple[Any, str]] = ()  # what a known mistake returns, and what to say
+    as_indices: bool = False  # then 7.0 will not do for 7
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Verdict:
 
 
 def judge(answer: Callable[..., Any], cases: Sequence[Case]) -> Verdict:
-    """Never raises, so no answer stops "Run all". Lists, tuples, arrays and tensors all count."""
+    """Never raises, so no answer stops "Run all". Any sequence, array or tensor counts."""
     name = answer.__name__
     for index, case in enumerate(cases):
         shown = (getattr(each, "__name__", None) or repr(_plain(each)) for each in case.arguments)
@@ -39,13 +40,15 @@ def judge(answer: Callable[..., Any], cases: Sequence[Case]) -> Verdict:
             hint = next((say for value, say in case.mistakes if _agree(result, value)), case.hint)
             gave = f"✗ {call}\n  gave {result}, and should give {_plain(case.expected)}."
             return Verdict("wrong", f"{gave}\n  {hint}")
+        if case.as_indices and np.asarray(result).dtype.kind == "f":
+            return Verdict("wrong", f"✗ {call}\n  gave {result}. An index must be an int.")
     return Verdict("right", f"✓ {name} is right on all {len(cases)} cases.")
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, torch.Tensor | np.ndarray | np.generic):
         return _plain(value.tolist())
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | Iterator):
         return [_plain(item) for item in value]
     return round(value, 6) if isinstance(value, float) else value
 
@@ -53,6 +56,7 @@ def _plain(value: Any) -> Any:
 def _agree(result: Any, expected: Any) -> bool:
     try:
         same_shape = np.shape(result) == np.shape(expected)
-        return same_shape and np.allclose(result, expected, rtol=1e-4, atol=1e-4)
+        slack = 0 if isinstance(expected, int) else 1e-4  # a large count must be exact
+        return same_shape and np.allclose(result, expected, rtol=slack, atol=1e-4)
     except (TypeError, ValueError):  # text, None or ragged lists
         return False

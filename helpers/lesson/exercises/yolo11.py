@@ -4,8 +4,24 @@ from math import log
 
 from helpers.lesson.exercises.checker import Case
 
+
+def times_ten(part: list[int]) -> list[int]:
+    return [10 * value for value in part]
+
+
 # fmt: off
 BLOCKS = {
+    "c3k2_join": [
+        Case(([1, 2, 3, 4], times_ten, 2), [1, 2, 3, 4, 30, 40, 300, 400],
+             "Join both halves, and then what each unit put out.",
+             [([1, 2, 300, 400], "That is C3K's way. C3K2 keeps all that was on the way."),
+              ([1, 2, 30, 40, 300, 400], "The second half is kept too, as it was."),
+              ([1, 2, 3, 4, 300, 400], "Keep every unit's output, not only the last."),
+              ([1, 2, 3, 4, 30, 40, 30, 40], "Each unit reads what the one before it put out."),
+              ([1, 2, 3, 4, 10, 20, 100, 200], "The second half goes down the chain."),
+              ([[1, 2], [3, 4], [30, 40], [300, 400]], "Join the parts into one flat list.")]),
+        Case(([5, 6], times_ten, 1), [5, 6, 60], "A half is len(channels) // 2 long."),
+    ],
     "silu": [
         Case((log(3),), 0.75 * log(3), "Multiply x by 1 / (1 + exp(−x)).",
              [(0.75, "That is the sigmoid alone. Multiply it by x."),
@@ -40,6 +56,7 @@ PROFILING = {
         Case((2.0, 3.0, 1.0, 4.0, 0.25), [12, -23], "The gain is gamma / √variance.",
              [([24, -47], "Divide by the square root of the variance."),
               ([12, -3], "The mean is scaled by the gain too."),
+              ([12, -7], "In the bias, the mean is scaled by the whole gain, with its gamma."),
               ([12, 25], "The mean is taken off, not added."),
               ([12, 1], "The bias must also take off the mean, times the gain."),
               ([12, -47], "The mean is scaled by the gain, not by the new weight.")]),
@@ -74,6 +91,7 @@ TRAINING = {
     "moving_average": [
         Case(([0, 8, 8], 0.25), 3.5, "Each time, move by a share of the gap.",
              [(7.5, "The rate is how far the average moves towards the new value."),
+              ([0, 2, 3.5], "Return one number: the average after the last value."),
               (16 / 3, "That is the plain mean. Later values count for more.")]),
         Case(([4, 0], 0.5), 2, "Start at the first value, not at 0."),
     ],

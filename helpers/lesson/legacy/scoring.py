@@ -63,7 +63,7 @@ class Exam:
                 self.marks[*key, False] = Marks(found, truth, num_classes)
                 self.marks[*key, True] = Marks(found, truth, num_classes, iou_threshold=0.2)
 
-    def counted(self, faults: Faults, leaked_share: float = 1.0) -> Counts:
+    def image_counts(self, faults: Faults, leaked_share: float = 1.0) -> Counts:
         """(N,) 1 for each image that is scored. A leaky split swaps that share for seen ones."""
         size = len(self.images) // 2
         places, counts = np.arange(size), np.zeros(len(self.images), int)
@@ -76,7 +76,7 @@ class Exam:
     def ap(self, faults: Faults, counts: Counts | None = None) -> Floats:
         """(classes,) NaN for a class that does not count towards the mean."""
         marks = self.marks[faults.missing_no_object, faults.objectness_only, faults.loose_iou]
-        ap = marks.ap(self.counted(faults) if counts is None else counts)
+        ap = marks.ap(self.image_counts(faults) if counts is None else counts)
         if faults.twenty_classes:
             ap[20:] = np.nan
         return ap
@@ -85,4 +85,4 @@ class Exam:
         return mean_of_counted(self.ap(faults, counts))
 
     def estimate(self, faults: Faults, drawn: Counts) -> Estimate:
-        return bootstrap(partial(self.map, faults), self.counted(faults), drawn)
+        return bootstrap(partial(self.map, faults), self.image_counts(faults), drawn)
