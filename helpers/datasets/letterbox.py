@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -27,8 +27,14 @@ def scaled(image: Image.Image, size: Size) -> np.ndarray:
     return np.array(image)
 
 
-def _median_colour(picture: np.ndarray) -> np.ndarray:
-    return backdrop(torch.from_numpy(picture).permute(2, 0, 1)[None]).flatten().numpy()
+def _pad_around(canvas: np.ndarray, x1: int, y1: int, x2: int, y2: int) -> None:
+    """Fill what lies around a picture on a canvas (H, W, 3) with the picture's median colour."""
+    picture = canvas[y1:y2, x1:x2]
+    if picture.shape != canvas.shape:
+        colour = backdrop(torch.from_numpy(picture).permute(2, 0, 1)[None]).flatten().numpy()
+        row = np.tile(colour, (canvas.shape[1], 1))  # rows copy far faster than single pixels
+        canvas[:y1] = canvas[y2:] = row
+        canvas[y1:y2, :x1], canvas[y1:y2, x2:] = row[:x1], row[x2:]
 
 
 class Letterbox:
@@ -45,22 +51,23 @@ class Letterbox:
         largest = self.fitted.amax(0).tolist() if len(sizes) else (side, side)
         self.width, self.height = (math.ceil(n / step) * step for n in largest)
 
-    def take(self, indices: Tensor) -> "Letterbox":
+    def take(self, indices: Tensor | slice) -> "Letterbox":
         """Some of the pictures, on the same canvas."""
         part = copy.copy(self)
         part.sizes, part.fitted = self.sizes[indices], self.fitted[indices]
         return part
 
-    def paste(self, pictures: Sequence[np.ndarray]) -> Tensor:
-        """Scaled pictures (h, w, 3) -> (N, 3, height, width) bytes, padded in their own colour."""
-        canvases = torch.empty(len(pictures), self.height, self.width, 3, dtype=torch.uint8)
-        for canvas, picture in zip(canvases.numpy(), pictures, strict=True):
-            height, width, _ = picture.shape
-            top, left = (self.height - height) // 2, (self.width - width) // 2
-            if picture.shape != canvas.shape:
-                canvas[0] = _median_colour(picture)
-                canvas[1:] = canvas[0]  # whole rows copy far faster than single pixels
-            canvas[top : top + height, left : left + width] = picture
+    def paste(self, pictures: Iterable[np.ndarray]) -> Tensor:
+        """Its N scaled pictures (h, w, 3) -> (N, 3, H, W) bytes, padded in their own colour."""
+        canvases = torch.empty(len(self.sizes), self.height, self.width, 3, dtype=torch.uint8)
+        corners = self._corners(self.fitted)
+        places = torch.cat([corners, corners + self.fitted], dim=1).tolist()
+        for canvas, (x1, y1, x2, y2), picture in zip(
+            canvases.numpy(), places, pictures, strict=True
+        ):
+            canvas[y1:y2, x1:x2] = picture
+        for canvas, place in zip(canvases.numpy(), places, strict=True):
+            _pad_around(canvas, *place)
         return canvases.permute(0, 3, 1, 2)
 
     def to_canvas(self, table: Detections) -> Detections:
@@ -81,5 +88,7 @@ class Letterbox:
 
     def _placement(self, table: Detections) -> tuple[Tensor, Tensor]:
         fitted, sizes = self.fitted[table.image_ids], self.sizes[table.image_ids]
-        corners = (torch.tensor([self.width, self.height]) - fitted) // 2
-        return (fitted / sizes).repeat(1, 2), corners.repeat(1, 2)
+        return (fitted / sizes).repeat(1, 2), self._corners(fitted).repeat(1, 2)
+
+    def _corners(self, fitted: Tensor) -> Tensor:
+        return (torch.tensor([self.width, self.height]) - fitted) // 2

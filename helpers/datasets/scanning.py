@@ -76,7 +76,11 @@ class PhotoCache:
         return HEADER.itemsize + 3 * width * height
 
 
-def read_picture(file: Path, width: int, height: int) -> np.ndarray:
-    """(height, width, 3) bytes from a file of the cache."""
-    content = bytearray(file.read_bytes())  # three times faster than np.fromfile
-    return np.frombuffer(content, np.uint8, offset=HEADER.itemsize).reshape(height, width, 3)
+def read_picture(file: Path, width: int, height: int, buffer: np.ndarray) -> np.ndarray:
+    """(height, width, 3) bytes from a file of the cache, in the start of a flat buffer."""
+    picture = buffer[: height * width * 3].reshape(height, width, 3)
+    with file.open("rb", buffering=0) as record:
+        record.seek(HEADER.itemsize)
+        if record.readinto(picture.data) != picture.size:
+            raise FileError(file, "has changed since it was cached. Run again.")
+    return picture

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,8 +25,11 @@ class StoredImages:
         """One image (3, H, W) or several (N, 3, H, W), as bytes on the letterbox's canvas."""
         if isinstance(picked, int):
             return self.take(torch.tensor([picked]))[:][0]
-        pairs = zip(self.files[picked], self.letterbox.fitted[picked].tolist(), strict=True)
-        return self.letterbox.paste([read_picture(file, *size) for file, size in pairs])
+        letterbox = self.letterbox.take(picked)
+        pairs = zip(self.files[picked], letterbox.fitted.tolist(), strict=True)
+        # Each is pasted before the next is read, so one buffer does, and stays in the CPU's cache.
+        buffer = np.empty(letterbox.height * letterbox.width * 3, np.uint8)
+        return letterbox.paste(read_picture(file, w, h, buffer) for file, (w, h) in pairs)
 
     def take(self, indices: Tensor) -> "StoredImages":
         """Some of the images, still on disk."""

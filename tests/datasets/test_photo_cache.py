@@ -2,6 +2,7 @@ import os
 
 import pytest
 import torch
+from PIL import Image
 
 from helpers.boxes import Detections
 from helpers.datasets import scanning
@@ -48,3 +49,16 @@ def test_a_letterbox_there_and_back():
     torch.testing.assert_close(letterbox.to_original(moved).boxes, truth.boxes)
     clipped = letterbox.clip(Detections([[0, 0, 320, 256], [0, 0, 320, 5]]))
     assert clipped.boxes.tolist() == [[0, 8, 320, 248]] and clipped.areas == 640 * 480
+
+
+def test_any_slice_of_pictures_lands_in_the_middle_of_its_own_colour(tmp_path):
+    sizes, colours = [(64, 30), (20, 64), (64, 64)], [(200, 0, 0), (0, 90, 0), (5, 6, 7)]
+    root = write_photos(tmp_path / "set", numbered(".", range(3), "{}.png"))
+    for index, (size, colour) in enumerate(zip(sizes, colours, strict=True)):
+        image = Image.new("RGB", size, colour)
+        image.putpixel((0, 0), (255, 255, 255))
+        image.save(root / f"images/{index}.png")
+    images = load_photos(Source(root=str(root)), 64).letterboxed().images
+    expected = torch.tensor(colours, dtype=torch.uint8)[..., None, None].repeat(1, 1, 64, 64)
+    expected[0, :, 17, 0] = expected[1, :, 0, 22] = expected[2, :, 0, 0] = 255
+    assert images[:].equal(expected) and images[1:].equal(expected[1:])
