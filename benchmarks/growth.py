@@ -10,6 +10,8 @@ import torch
 
 from benchmarks.timing import header, row
 from helpers.boxes import Detections, from_xywh, nms
+from helpers.datasets.cifar10 import load_cifar10
+from helpers.datasets.duplicates import find_copies
 from helpers.detector import DetectorSpec
 from helpers.metrics import mean_average_precision
 from helpers.profiling import interleaved_medians
@@ -46,6 +48,12 @@ def scoring(protocol: str, images: int, each: int, classes: int) -> Callable[[],
     return partial(mean_average_precision, guesses(truth), truth, names, protocol)
 
 
+def copy_search(images: int, *_: int) -> Callable[[], object]:
+    """Among real pictures, since each near rival costs a closer look."""
+    planes = torch.from_numpy(load_cifar10().train.images[: 125 * images])
+    return partial(find_copies, planes.float().mean(dim=1).byte())
+
+
 def loss(arch: str, images: int, each: int, classes: int) -> Callable[[], object]:
     spec = DetectorSpec(("a",) * classes, arch, SIDE, grid_size=SIDE // 16)
     model = YOLOv1(spec) if arch == "fast" else YOLO11(spec)
@@ -64,6 +72,7 @@ JOBS: dict[str, Job] = {
     "COCO mAP": partial(scoring, "coco"),
     "YOLOv1 loss": partial(loss, "fast"),
     "YOLO11 loss": partial(loss, "yolo11n"),
+    "search for copies": copy_search,
 }
 BASE = (16, 10, 10)
 
@@ -82,7 +91,7 @@ def cost(name: str, sizes: tuple[int, int, int]) -> tuple[float, float]:
     before = megabytes("VmRSS")
     work()
     added = megabytes("VmHWM") - before
-    return 1000 * interleaved_medians({name: work}, 3)[name], added
+    return 1000 * interleaved_medians({name: work}, 7)[name], added
 
 
 def main() -> None:
@@ -92,5 +101,6 @@ def main() -> None:
     sizes = [BASE, *(tuple(n * 10 ** (i == k) for i, n in enumerate(BASE)) for k in range(3))]
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for name in JOBS:
-            costs = [pool.apply(cost, (name, each)) for each in sizes]
+            has_boxes = JOBS[name] is not copy_search
+            costs = [pool.apply(cost, (name, each)) for each in sizes[: 4 if has_boxes else 2]]
             row(name, *(f"{time:,.0f} ms, {memory:,.0f} MB" for time, memory in costs))

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -20,7 +20,7 @@
 # It runs in under a minute on two CPU cores, and downloads nothing. You need some Python. The
 # *tensors* in the code are PyTorch's arrays, which are indexed like NumPy's.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -68,7 +68,9 @@ lesson = Lesson("00_start_here", profile, seed)
 
 # %% [markdown]
 # `lesson` shows the figures and checks your answers. The *profile* sets how much work is done:
-# `lesson.pick` chooses a size to suit it. The *seed* fixes every random choice.
+# `lesson.pick` chooses a size to suit it. The *seed* fixes every random choice. The *device* does
+# the arithmetic. Recent CPUs do it in `bfloat16`, a short kind of number. If yours says `float32`,
+# the course's trainings take two to four times as long.
 #
 # ## The task
 #
@@ -114,16 +116,23 @@ steps = {
 lesson.show(plots.flow(steps))
 
 # %% [markdown]
-# The next cell does what `vision train --dataset shapes` does in a terminal. Watch two things.
+# The next cell does what `vision train --dataset shapes` does in a terminal. It prints the
+# network's name (`fast`), its number of weights (*parameters*), and the kind of numbers that it
+# computes in. Then watch two things.
 #
 # The loss, on the left, should fall. Its four parts charge for a misplaced box, for doubting a real
 # object, for seeing one where there is none, and for the wrong class.
 #
-# *Mean average precision* (mAP), on the right, grades the boxes from 0 to 1. The number after the @
-# is how well a box must overlap the true one to count. So mAP@0.5 asks whether each object was
-# roughly found, and is soon near 1. mAP@0.5:0.95 averages over ever stricter overlaps, so it also
-# asks for tight boxes. Both are measured on *validation* scenes, which the network never trains on,
-# because a good grade on images that it has seen could be mere memory.
+# *Mean average precision* (mAP), on the right, grades the boxes from 0 to 1. A box counts if it
+# overlaps the true one well enough. Overlap is *intersection over union* (IoU): the area that two
+# boxes share, divided by the area that they cover together. The number after the @ is the IoU that
+# is needed, and the picture shows about 0.5. So mAP@0.5 asks whether each object was roughly found,
+# and is soon near 1. mAP@0.5:0.95 (`map50_95` in the log) averages over ever stricter overlaps, so
+# it also asks for tight boxes. Both are measured on *validation* scenes, which the network never
+# trains on, because a good grade on images that it has seen could be mere memory.
+
+# %%
+lesson.show(plots.two_boxes(torch.tensor([20.0, 20, 80, 80]), torch.tensor([31.0, 31, 91, 91])))
 
 # %%
 size = lesson.pick(smoke={"train_size": 640, "val_size": 64, "epochs": 2, "width": 0.5}, laptop={})
@@ -156,7 +165,8 @@ lesson.report(test_map50=report["map50"])
 # pass every cell gives 13 numbers. Three say how likely each class is. Then come two boxes of five
 # numbers each: the centre's $x$ and $y$, the width, the height, and a *confidence* that an object
 # is there. *Decoding* turns these into corners in pixels, and gives each box a score: its
-# confidence times the number of the cell's likeliest class.
+# confidence times the probability of the cell's likeliest class. A confidence of 0.9 and a
+# probability of 0.8 give 0.72.
 #
 # That makes 7 × 7 × 2 = 98 *proposals*. Nearly all are on nothing and have a score near 0. Two
 # filters then tidy up:
@@ -177,9 +187,8 @@ steps = {
 lesson.show(plots.flow(steps))
 
 # %% [markdown]
-# Take those steps one at a time, for one image. NMS measures overlap by *intersection over union*
-# (IoU): the area that two boxes share, divided by the area that they cover together. Here an IoU
-# above 0.45 counts as the same place.
+# Take those steps one at a time, for one image. For NMS, an IoU above 0.45 counts as the same
+# place.
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import nms
@@ -193,19 +202,30 @@ print("network output:", tuple(output.shape))
 print("proposed boxes:", len(proposals))
 
 # %% [markdown]
-# Throughout the course, a worked example is followed by the real function from the `helpers`
-# package and by a check that the two agree. What you read is what runs. In `detect`,
-# `candidates_by_batch` is our network, decoding and threshold, for a few images at a time. `detect`
-# also drops boxes with no area, and can limit how many an image keeps.
+# Here are the cells. The yellow one gave the best score, and these are its two boxes, with a dot
+# at each centre. A box can be much larger than its cell. (If it is cut off at the image's edge,
+# its dot can leave the cell.) Only one of the two needs to be right.
 
 # %%
-lesson.source(detect)
+cell = int(proposals.scores.argmax()) // 2  # the proposals come cell by cell, row by row
+is_best = torch.arange(49).view(7, 7) == cell
+its_boxes = {"one cell's two proposals": proposals[2 * cell : 2 * cell + 2]}
+lesson.show(plots.on_grid(image[0], its_boxes, is_best, run.detector.grid, scenes.class_names))
+
+# %% [markdown]
+# Throughout the course, a worked example is followed by the real function from the `helpers`
+# package, and by a check that the two agree. What you read is what runs. The first step was
+# `raw_output`, which turns the bytes into numbers from 0 to 1 and runs the network. All our steps
+# together must give the boxes of `detect`.
+
+# %%
+lesson.source(raw_output)
 torch.testing.assert_close(detect(run.detector, image).boxes, kept.boxes)
 
 # %% [markdown]
 # Move the slider to set the threshold. At 0 you see every proposal. How little does it take to
-# clear them away? Colours are classes. NMS compares only boxes of one class, so a box that names
-# the wrong class stays until the threshold removes it.
+# clear them away? Colours are classes. NMS removes only a close repeat of the same class. So a box
+# that lies between two objects, or names the wrong class, stays until the threshold removes it.
 
 
 # %%

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -20,7 +20,7 @@
 # We read CIFAR-10 (Krizhevsky, Nair and Hinton, 2009), 60,000 tiny photos in ten classes, with no
 # image library. The notebook runs in a few seconds, after a download of 170 MB the first time.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -202,8 +202,10 @@ lesson.show(plots.memory_strips({title: array.ravel().tolist() for title, array 
 
 # %% [markdown]
 # `transpose(1, 2, 0)` converts planes to pixels. It lists the old axes in their new order (row,
-# column, channel), and each takes its stride with it. `reshape` gives the same shape, but keeps the
-# values in their old order, so it makes a "pixel" out of three neighbouring reds.
+# column, channel), and each takes its stride with it. No byte moves: the result is a view that
+# *reads* them in the order of the second strip, and only a copy of it would lie that way. `reshape`
+# gives the same shape, and the strides of interleaved pixels, but over bytes that are still planes.
+# So it makes a "pixel" out of three neighbouring reds.
 
 # %% tags=["nbval-check-output"]
 transposed, reshaped = image.transpose(1, 2, 0), image.reshape(32, 32, 3)
@@ -219,6 +221,10 @@ both = [np.moveaxis(array, -1, 0) for array in (transposed, reshaped)]  # our pl
 lesson.show(plots.image_grid(both, ["transposed", "reshaped"], columns=2))
 
 # %% [markdown]
+# Three neighbours in one plane are nearly equal, except at an edge, so most false pixels are grey.
+# They use up a row three times too fast, so three small copies fit side by side, and each plane
+# fills a third of the height.
+#
 # ## Split before you look
 #
 # Five of the files are for training, and the sixth is the *test set*, to be used once, at the very
@@ -287,7 +293,18 @@ lesson.show(plots.image_grid(means.astype(np.uint8), CLASS_NAMES))
 #
 # The first sum is the same for every class, so it cannot change which is nearest, and we drop it.
 # The second, for every image and every mean at once, is the *matrix product* `rows @ centres.T`:
-# each entry multiplies one image by one mean, value by value, and adds up.
+# each entry multiplies a row of the first by a column of the second, value by value, and adds up.
+# `.T`, the *transpose*, turns each mean from a row into a column. Here are two images and two
+# means, of three values each. The marked entry is 1 × 2 + 2 × 1 + 0 × 3.
+
+# %%
+two_rows, two_centres = np.array([[1, 2, 0], [3, 0, 1]]), np.array([[2, 1, 3], [0, 4, 1]])
+tables = {"rows": two_rows, "centres.T": two_centres.T, "product": two_rows @ two_centres.T}
+marked = {"rows": [(0, 0, 3, 1)], "centres.T": [(0, 0, 1, 3)], "product": [(0, 0, 1, 1)]}
+lesson.show(plots.number_grids(tables, marked))
+
+# %% [markdown]
+# With that, the classifier is three lines.
 
 
 # %%
@@ -316,11 +333,14 @@ lesson.report(swapped_accuracy=nearest_mean_accuracy(swapped, val.labels))
 # when only one side is swapped.
 #
 # **The check that catches it:** compare a statistic with one that somebody else has published. The
-# channel means of CIFAR-10's 50,000 training images are well known, and blue is the darkest.
+# channel means of CIFAR-10's 50,000 training images are well known, and blue is the darkest. To get
+# ours, put the two parts together again, average over every axis but the channel's, and divide by
+# 255. (Without a network, the notebook runs on a generated *stand-in*, for which the check is
+# skipped.)
 
 # %%
 published = [0.4914, 0.4822, 0.4465]
-ours = (0.8 * train.images.mean(axis=(0, 2, 3)) + 0.2 * val.images.mean(axis=(0, 2, 3))) / 255
+ours = np.concatenate([train.images, val.images]).mean(axis=(0, 2, 3)) / 255
 rows = {"published": published, "our reader": ours, "red ↔ blue": ours[::-1]}
 lesson.table(
     ["", "red", "green", "blue"], [[name, *(f"{v:.4f}" for v in row)] for name, row in rows.items()]
@@ -346,7 +366,9 @@ lesson.report(black_aeroplanes=int(np.sum(~damaged.images.any(axis=(1, 2, 3)))))
 
 # %% [markdown]
 # **The check that catches it:** a file with no header can still be held to its size, and to the
-# range of its labels. The course's reader does both, and says what it found.
+# range of its labels. The course's reader does both. `require` stops with its message unless the
+# condition holds, and `_refuse_other_kinds` names the files that people most often fetch by
+# mistake.
 
 # %%
 lesson.source(read_batch)

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -18,9 +18,9 @@
 #
 # You will build a *multi-layer perceptron* (MLP) in NumPy, with every derivative written by hand.
 # Then you will run the network that beginners usually write first, and repair it one change at a
-# time. The notebook runs in about a minute on two CPU cores.
+# time. The notebook runs in one to two minutes on two CPU cores.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -168,6 +168,18 @@ print(layer.weights.gradient)
 assert np.array_equal(layer.weights.gradient, by_loops)
 
 # %% [markdown]
+# The inputs' error works in the same way, and it is what lets the layer before learn. Input 1 of
+# example 1 feeds both neurons, so it collects both errors, each times the weight between them:
+# 2 × 1 − 1 × 3.
+
+# %%
+layer.weights.value[:] = W = np.array([[2.0, 1, 0], [1, 3, -1]])
+tables = {"error E": E, "weights W": W, "error of X": E @ W}
+marked = {"error E": [(0, 1, 2, 2)], "weights W": [(1, 0, 2, 2)], "error of X": [(1, 1, 2, 2)]}
+lesson.show(plots.number_grids(tables, marked))
+assert np.array_equal(layer.backward(E), E @ W)
+
+# %% [markdown]
 # Here are the four formulas in code. A *parameter* is an array that is learned, here the weights or
 # the biases. It keeps its `value` and its `gradient` side by side.
 
@@ -290,18 +302,22 @@ for activation in (Sigmoid, ReLU):
 # %% tags=["nbval-check-output"]
 from helpers.scratch import SGD, Parameter
 
-weight = Parameter(np.zeros(1))
+weight, velocity, value = Parameter(np.zeros(1)), 0, 0
 optimiser = SGD([weight], momentum=0.9)
-for _ in range(3):
-    weight.gradient[:] = 1
+for gradient in (1, 1, 1):
+    velocity = 0.9 * velocity + gradient
+    value -= 0.1 * velocity
+
+    weight.gradient[:] = gradient
     optimiser.step(lr=0.1)
-print(f"by hand {-0.1 * (1 + 1.9 + 2.71):.3f}, SGD {weight.value[0]:.3f}")
-assert np.isclose(weight.value[0], -0.1 * (1 + 1.9 + 2.71))
+    print(f"velocity {velocity:.2f}, by hand {value:.3f}, SGD {weight.value[0]:.3f}")
+assert np.isclose(weight.value[0], value)
 
 # %% [markdown]
 # Picture a loss that is a narrow valley, $L = \frac12 (w_1^2 + 25 w_2^2)$, with its lowest point at
-# (0, 0). Plain descent drops down the steep side, and then creeps along the gentle floor. With the
-# same learning rate, momentum swings from side to side, but gathers speed along the floor.
+# (0, 0). Take 60 steps from (−10, 1). Plain descent drops down the steep side, and then creeps
+# along the gentle floor. With the same learning rate, momentum swings from side to side, but
+# gathers speed along the floor.
 
 # %%
 paths = {}
@@ -313,13 +329,14 @@ for momentum in (0, 0.9):
         point.gradient[:] = point.value * [1, 25]
         descent.step(lr=0.005)
     paths[f"momentum {momentum}"] = tuple(np.transpose(visited))
-lesson.show(plots.curves(paths, "w₁, along the valley", "w₂, across it", "60 steps from (−10, 1)"))
+lesson.show(plots.descents(paths, lambda a, b: (a**2 + 25 * b**2) / 2, "w₁", "w₂"))
 
 # %% [markdown]
-# The object that updates the weights is called the *optimiser*, and with it a training step is
-# complete. `fit_by_hand` repeats that step over the `batches` of each epoch, and measures the
-# validation accuracy in between. An `SgdRecipe` holds the settings, among them `prepare`, the
-# function that turns bytes into the network's inputs.
+# The object that updates the weights is called the *optimiser*. Ours does the two lines above in
+# place, which is faster: it multiplies by $\mu$ at the end of a step instead of at the start of the
+# next. With it, a training step is complete. `fit_by_hand` repeats that step over the `batches` of
+# each epoch, and measures the validation accuracy in between. An `SgdRecipe` holds the settings,
+# among them `prepare`, the function that turns bytes into the network's inputs.
 
 # %%
 from helpers.training.by_hand import SgdRecipe, accuracy, batches, classify, fit_by_hand, sgd_step
@@ -402,15 +419,22 @@ lesson.explore(saturation, weight_limit=Slider(0.01, 0.5, value=0.5, step=0.01))
 #
 # - **Batches of 64.** One matrix product serves 64 images, and the weights are rewritten once
 #   instead of 64 times.
-# - **Scaled starting weights**, within $\pm\sqrt{6 / n}$ for $n$ inputs (the rule of Kaiming He and
-#   colleagues), to undo that $\sqrt n$.
-# - **Standardised pixels.** Take off the mean image and divide by the *spread*, the standard
-#   deviation. A weight's gradient is error × input, so an image whose inputs are all positive
-#   pushes all of a neuron's weights the same way at once.
+# - **Standardised pixels.** Take off the mean image, and divide by the *spread*, or standard
+#   deviation: the root of the mean square of what is left. A weight's gradient is error × input, so
+#   inputs that are all positive push all of a neuron's weights the same way. It then learns how
+#   bright an image is, and only slowly which pixels matter.
+# - **Scaled starting weights**, within $\pm\sqrt{6 / n}$ for $n$ inputs, to undo that $\sqrt n$
+#   (the rule of Kaiming He and colleagues). Their mean square is a third of the limit's square,
+#   $2 / n$, and the 2 makes up for the half of the sums that a ReLU zeroes.
 # - **Cross-entropy**, in place of the last sigmoid and the squared error.
 # - **A lower learning rate**, which ReLU's larger slope will need, and then **ReLU**.
 # - **Shuffling** the images before each epoch, **momentum**, and a **schedule** that raises the
 #   learning rate at first and then lowers it towards 0.
+
+# %%
+from helpers.scratch.layers import starting_weights
+
+lesson.source(Standardiser, starting_weights)
 
 # %%
 from helpers.training.optimising import Schedule
@@ -430,8 +454,8 @@ lesson.show(plots.curves(rates, "step", "learning rate"))
 standardise = Standardiser(train.images)
 repairs = {
     "batches of 64": {"batch_size": 64},
-    "scaled starting weights": {"limit": None},
     "standardised pixels": {"prepare": standardise},
+    "scaled starting weights": {"limit": None},
     "cross-entropy": {"loss": cross_entropy},
     "learning rate 0.01": {"lr": 0.01},
     "ReLU": {"activation": ReLU},
@@ -453,11 +477,11 @@ lesson.show(plots.rankings(list(ladder), columns))
 
 # %% [markdown]
 # The speed comes from one change, batching. The accuracy comes from several, and not in a straight
-# line. Standardised pixels gain the most, then cross-entropy and the schedule; a gap of about a
-# point is noise. Scaled weights alone gain nothing while the inputs are all positive. The lower
-# learning rate starves the sigmoids, and ReLU wins that loss back. Shuffling changes nothing,
-# because our split is already in random order. Settings depend on each other, so another order of
-# repairs would share out the credit differently.
+# line. Scaled starting weights gain the most, then cross-entropy and the schedule; a gap of about a
+# point is noise. Standardised pixels gain little at first, because the sigmoids are still saturated.
+# The lower learning rate starves the sigmoids, and ReLU wins that loss back. Shuffling changes
+# nothing, because our split is already in random order, and in one epoch momentum hardly shows.
+# Settings depend on each other, so another order of repairs would share out the credit differently.
 #
 # ## The full run
 #

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -19,9 +19,9 @@
 # You will write convolution, padding and max-pooling, forwards and backwards: first as loops, and
 # then as one matrix product. Then you will assemble a version of AlexNet from them and train it on
 # handwritten digits (MNIST, by LeCun, Cortes and Burges), still with nothing but NumPy. The
-# notebook runs in a little over a minute on two CPU cores.
+# notebook runs in one to two minutes on two CPU cores.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -173,18 +173,20 @@ def convolve_backward(image, kernel, error):
 
 error = np.array([[1.0, 0], [0, 2]])
 kernel_gradient, image_error = convolve_backward(image, kernel, error)
-tables = {
-    "output's error": error,
-    "kernel's gradient": kernel_gradient,
-    "image's error": image_error,
-}
-lesson.show(plots.number_grids(tables))
+corners = [(0, 0, 3, 3), (1, 1, 4, 4)]  # the two windows that have an error
+tables = {"output's error": error, "kernel": kernel, "image's error": image_error}
+lesson.show(plots.number_grids(tables, {"image's error": corners}))
 
 # %% [markdown]
 # The image's error is the kernel, stamped once at the top left and twice at the bottom right. In
 # the same way, the kernel's gradient is the image's top left window plus twice its bottom right
 # one.
-#
+
+# %%
+tables = {"output's error": error, "image": image, "kernel's gradient": kernel_gradient}
+lesson.show(plots.number_grids(tables, {"image": corners}))
+
+# %% [markdown]
 # ## The same thing as one matrix product
 #
 # Those loops would need days to train a network. But each output is a weighted sum of one window,
@@ -192,7 +194,7 @@ lesson.show(plots.number_grids(tables))
 # known as *im2col*, and the whole convolution is one product.
 
 # %%
-patches = windows(as_batch(image), kernel=3, stride=1).reshape(-1, 9)
+patches = np.array([image[y : y + 3, x : x + 3].ravel() for y, x in np.ndindex(2, 2)])
 tables = {
     "a row per window": patches,
     "kernel": kernel.reshape(9, 1),
@@ -203,21 +205,44 @@ lesson.show(
 )
 
 # %% [markdown]
-# A real layer has many kernels, called *filters*, and each makes one channel of the output. Each
-# also reaches through all the channels of its input, so its weights form a 3-D array (row, column,
-# channel). In memory that array lies flat, with the last axis changing fastest: with $C$ channels,
-# channel $i$ at $(y, x)$ is value number $(y \cdot k + x) \cdot C + i$. A window is flattened in
-# the same order, so each weight still meets its own pixel. Here is a 2 × 2 window with three
-# channels, labelled by channel, row and column:
+# ### Channels
+#
+# A real image has several channels. A *filter* has a kernel for each of them, and adds up their
+# maps. So a filter makes one channel of the output, and a layer has many filters. Here is one
+# filter on two channels:
+
+# %%
+channels, kernel_pair = [image, image.T], [kernel, np.eye(3)]
+first_map, second_map = map(convolve, channels, kernel_pair)
+for index, result in enumerate([first_map, second_map]):
+    tables = {f"channel {index}": channels[index], "its kernel": kernel_pair[index], "map": result}
+    lesson.show(plots.number_grids(tables))
+lesson.show(plots.number_grids({"the filter's output: both maps, added": first_map + second_map}))
+
+# %% [markdown]
+# So a filter's weights form a 3-D array (row, column, channel). In memory that array lies flat,
+# with the last axis changing fastest: with $C$ channels, channel $i$ at $(y, x)$ is value number
+# $(y \cdot k + x) \cdot C + i$. A window is flattened in the same order, so each weight still meets
+# its own pixel. Here is a 2 × 2 window with three channels, labelled by channel, row and column:
 
 # %%
 names = [f"{'RGB'[c]}{y}{x}" for y, x, c in np.ndindex(2, 2, 3)]
 lesson.show(plots.memory_strips({"one window, or one filter, as it lies in memory": names}))
 
 # %% [markdown]
-# `windows` finds all the windows by memory strides alone: it returns a view (notebook 01), and
-# copies nothing. With a row per window in $X$ and a row per filter in $W$, the output is
-# $X W^\top + b$, as in a dense layer.
+# Our loop copied the windows one by one. But moving to the next window skips as many bytes as
+# moving to the next pixel within one. So all the windows are a view (notebook 01) that has the
+# image's strides twice over. That is what `windows` returns, with the channel's axis moved last.
+
+# %% tags=["nbval-check-output"]
+view = windows(as_batch(image), kernel=3, stride=1)[0, ..., 0]
+print("image:  ", image.shape, "strides", image.strides)
+print("windows:", view.shape, "strides", view.strides)
+assert np.shares_memory(view, image) and np.array_equal(view.reshape(4, 9), patches)
+
+# %% [markdown]
+# With a row per window in $X$ and a row per filter in $W$, the output is $X W^\top + b$, as in a
+# dense layer.
 
 # %%
 from helpers.scratch import Conv2d, MaxPool
@@ -229,14 +254,25 @@ lesson.source(windows, Conv2d.forward)
 # So the gradients are those of a dense layer too. If $E$ is the output's error, with a row per
 # window, the filters' gradient is $E^\top X$ and the windows' error is $E W$. The one new step is
 # the last: each row's error has to be added back to the pixels that the row was copied from.
-# `cells` hands over the top left cell of every window, then the next cell, and so on. These are
-# views of `padded_error`, so adding to them adds to it.
+#
+# It is quickest to do that a column at a time. The first column holds the top left cell of each of
+# the four windows, and those are the four marked pixels. The next column goes one pixel to the
+# right of them, and so on. `cells` hands over such sets of pixels as views of `padded_error`, so
+# adding to them adds to it.
+
+# %%
+window_errors, so_far = error.reshape(4, 1) @ kernel.reshape(1, 9), np.zeros((4, 4))
+so_far[:2, :2] += window_errors[:, 0].reshape(2, 2)
+tables = {"error of each window": window_errors, "after one column": so_far, "all": image_error}
+marked = {"error of each window": [(0, 0, 1, 4)], "after one column": [(0, 0, 2, 2)]}
+lesson.show(plots.number_grids(tables, marked))
 
 # %%
 lesson.source(Conv2d.find_gradients, cells, Conv2d.backward)
 
 # %% [markdown]
-# Give this layer our kernel. It must agree with the loops, forwards and backwards.
+# Give this layer our kernel. It must agree with the loops, forwards and backwards, and on two
+# channels too.
 
 # %% tags=["nbval-check-output"]
 conv = Conv2d(inputs=1, outputs=1, kernel=3, random=np.random.default_rng(0))
@@ -248,6 +284,10 @@ print("kernel's gradient:", conv.weights.gradient.ravel())
 assert np.array_equal(output, as_batch(convolve(image, kernel)))
 assert np.array_equal(conv.weights.gradient, as_batch(kernel_gradient))
 assert np.array_equal(conv.backward(as_batch(error)), as_batch(image_error))
+
+both = Conv2d(inputs=2, outputs=1, kernel=3, random=np.random.default_rng(0))
+both.weights.value = np.dstack(kernel_pair)[None]
+assert np.array_equal(both.forward(np.dstack(channels)[None]), as_batch(first_map + second_map))
 
 # %% [markdown]
 # The arithmetic is the same, but NumPy now does it in compiled code. Time the two ways:
@@ -404,14 +444,15 @@ lesson.report(training_seconds=round(time.perf_counter() - start))
 lesson.report(test_accuracy=accuracy(network, test.take(slice(test_count)), grey_channel))
 
 # %% [markdown]
-# Here are ten of the first layer's feature maps for the digit from before, red above 0 and blue
-# below. Several pick out edges in one direction, as ours did. Even random kernels do some of that,
-# which is why a network in the clinic below can get by when its first layers learn from wrong
-# gradients.
+# Here are ten of the first layer's feature maps for our digit, before training and after it.
+# Several pick out edges in one direction, as ours did. But compare the rows: random kernels already
+# do much of that, and so short a training changes them little.
 
 # %%
-first_maps = network.layers[0].forward(grey_channel(train.images[:1]))[0].transpose(2, 0, 1)
-lesson.show(plots.image_grid(first_maps[:10], signed=True))
+one_digit = grey_channel(train.images[:1])
+before, after = (each.layers[0].forward(one_digit)[0, ..., :10] for each in (untrained, network))
+first_maps = np.dstack([before, after]).transpose(2, 0, 1)
+lesson.show(plots.image_grid(first_maps, ["before"] * 10 + ["after"] * 10, signed=True))
 
 # %% [markdown]
 # ## Bug clinic: three slips from a port to C
@@ -420,10 +461,13 @@ lesson.show(plots.image_grid(first_maps[:10], signed=True))
 # run of memory that the programmer sets aside by hand.
 #
 # 1. Max-pool's backward pass sends the error to the window's **first cell**, not to its maximum.
-# 2. The third convolution writes its input's error into the **wrong buffer**, the one before the
-#    pool instead of the one after it. The pool has nothing to pass back, and the layers before it
-#    find scrambled numbers waiting.
+# 2. The third convolution writes its input's error into the **wrong buffer**, the large one instead
+#    of the small one. So the pool is skipped, and the second convolution finds the numbers in the
+#    wrong places. We imitate that with a pool that hands the error on as it lies in memory.
 # 3. The hidden layers' **ReLU is applied to the logits** too.
+
+# %%
+lesson.show(plots.block("Buffers"))
 
 # %%
 from helpers.scratch import ReLU, Sequential

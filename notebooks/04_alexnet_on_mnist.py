@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -18,10 +18,10 @@
 #
 # You will meet tensors and autograd, prove that PyTorch's AlexNet equals ours, and add the four
 # tools of modern training one at a time. Then you will train it to read all but a few digits in a
-# thousand, look inside it, and count its memory. The notebook runs in about two minutes on two
-# recent CPU cores, and twice that on older ones.
+# thousand, look inside it, and count its memory. The notebook runs in two to three minutes on two
+# recent CPU cores, and in up to ten on older ones.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -169,18 +169,20 @@ def short_run(model, optimiser, rate=None):
 
 # %% [markdown]
 # To try ideas quickly, we use a network a quarter as wide, and two epochs of a few thousand digits.
-# The result is the share of validation digits that it gets wrong.
+# The result is the share of validation digits that it gets wrong. So short a run owes much to luck,
+# so each idea gets three seeds.
 
 # %%
 wrong = {}
 
 
 def experiment(name, optimiser, lr, rate=None, **options):
-    torch.manual_seed(seed)
-    model = torch_alexnet(width=0.25, **options)
-    settings = {"momentum": 0.9} if optimiser is torch.optim.SGD else {}
-    wrong[name] = short_run(model, optimiser(model.parameters(), lr, **settings), rate)
-    print(f"{name}: {wrong[name]:.1f}% wrong{lesson.mark}")
+    settings, wrong[name] = {"momentum": 0.9} if optimiser is torch.optim.SGD else {}, []
+    for trial in range(lesson.pick(smoke=1, laptop=3)):
+        torch.manual_seed(seed + trial)
+        model = torch_alexnet(width=0.25, **options)
+        wrong[name].append(short_run(model, optimiser(model.parameters(), lr, **settings), rate))
+    print(f"{name}: {', '.join(f'{share:.1f}%' for share in wrong[name])} wrong{lesson.mark}")
 
 
 # %% [markdown]
@@ -193,10 +195,11 @@ experiment("SGD with momentum", torch.optim.SGD, lr=0.02)
 # ### Batch norm
 #
 # That is no better than guessing, though the same network learned well in notebook 03. The reason
-# is the starting weights. PyTorch's are smaller than those of He's rule, so the signal shrinks at
-# each of the eight layers, and little is left to learn from. *Batch normalisation* cures that.
-# After each convolution, it rescales each channel by the mean $\mu$ and variance $\sigma^2$ that it
-# has over the batch and all positions:
+# is the starting weights. PyTorch's lie within $\pm\sqrt{1 / n}$, where He's rule has $\pm\sqrt{6 /
+# n}$, so the signal shrinks at each of the eight layers, and little is left to learn from. *Batch
+# normalisation* cures that. We put it before each convolution's ReLU. It rescales each channel by
+# the mean $\mu$ and the spread $\sigma$ that it has over the batch and all positions. (This
+# $\sigma$ is no sigmoid. Its square, the *variance*, is the mean squared distance from $\mu$.)
 #
 # $$\hat x = \frac{x - \mu}{\sqrt{\sigma^2 + \varepsilon}}$$
 #
@@ -218,10 +221,12 @@ torch.testing.assert_close(torch.nn.BatchNorm1d(1, affine=False)(values), by_han
 # deviation, averaged over the layer.
 
 # %%
+starts = {"PyTorch's weights": torch_alexnet(0.25), "He's weights": torch_alexnet(0.25)}
+starts["PyTorch's, with batch norm"] = torch_alexnet(0.25, batch_norm=True)
+copy_weights(numpy_alexnet(np.random.default_rng(seed), 0.25), starts["He's weights"])
 lines = {}
-for name, batch_norm in {"without batch norm": False, "with batch norm": True}.items():
-    untrained, spreads = torch_alexnet(width=0.25, batch_norm=batch_norm), []
-    signal = as_input(few.images[:128], untrained)
+for name, untrained in starts.items():
+    signal, spreads = as_input(few.images[:128], untrained), []
     for layer in untrained:
         signal = layer(signal).detach()
         if isinstance(layer, torch.nn.ReLU):
@@ -232,8 +237,9 @@ lesson.show(
 )
 
 # %% [markdown]
-# Without batch norm, the last layers see almost the same numbers whatever the digit. With it, the
-# differences last through all five convolutions. Now train again.
+# From PyTorch's start, the last layers see almost the same numbers whatever the digit. With He's
+# weights the differences last, and batch norm keeps them through all five convolutions whatever the
+# weights. Now train again.
 
 # %%
 experiment("+ batch norm", torch.optim.SGD, lr=0.02, batch_norm=True)
@@ -244,7 +250,7 @@ experiment("+ batch norm", torch.optim.SGD, lr=0.02, batch_norm=True)
 # In training, *dropout* zeroes each value with probability $p$, and divides the survivors by $1-p$
 # so that the average stays the same. No neuron can rely on any one other, which makes memorising
 # harder. After `model.eval()` it does nothing. It is a cure for long training on little data, so
-# any change that it makes in a run this short is mostly luck.
+# do not expect it to help a run this short.
 
 # %%
 dropout, eights = torch.nn.Dropout(p=0.2), torch.full((3, 5), 8.0)
@@ -266,15 +272,14 @@ experiment("+ dropout", torch.optim.SGD, lr=0.02, batch_norm=True, dropout=0.2)
 #
 # $$m \leftarrow 0.9\,m + 0.1\,g \qquad v \leftarrow 0.999\,v + 0.001\,g^2$$
 #
-# It divides one by the root of the other. Every weight then moves by up to about the learning rate
-# $\eta$ a step, whatever the scale of its gradient. The *W* is for *weight decay*, a gentle pull
-# $\lambda$ towards 0:
+# Both start at 0, so they are too small at first. At step $t$, Adam makes up for that with $\hat m
+# = m / (1 - 0.9^t)$ and $\hat v = v / (1 - 0.999^t)$. Then it divides one by the root of the other.
+# Every weight then moves by up to about the learning rate $\eta$ a step, whatever the scale of its
+# gradient. The *W* is for *weight decay*, a gentle pull $\lambda$ towards 0:
 #
-# $$w \leftarrow w - \eta \left( \frac{m}{\sqrt v + \varepsilon} + \lambda w \right)$$
+# $$w \leftarrow w - \eta \left( \frac{\hat m}{\sqrt{\hat v} + \varepsilon} + \lambda w \right)$$
 #
-# Both averages start at 0, so they are too small at first, and Adam scales them up to make up for
-# it. On the first step that makes $m = g$ and $v = g^2$, and the fraction is just the gradient's
-# sign:
+# On the first step, $\hat m = g$ and $\hat v = g^2$, and the fraction is just the gradient's sign:
 
 # %% tags=["nbval-check-output"]
 weights = torch.ones(3, requires_grad=True)
@@ -315,15 +320,20 @@ lesson.show(plots.curves({"rate": (range(200), rates)}, "step", "learning rate")
 experiment("+ a schedule", torch.optim.AdamW, lr=3e-3, rate=rate, batch_norm=True, dropout=0.2)
 
 # %% [markdown]
-# Here are the five runs together. Each keeps the changes above it.
+# Here are the five together. Each keeps the changes above it.
 
 # %%
-lesson.show(plots.rankings(list(wrong), {"validation digits wrong (%)": list(wrong.values())}))
+columns = {
+    "digits wrong (%), mean of the seeds": [np.mean(shares) for shares in wrong.values()],
+    "worst seed less best (points)": [np.ptp(shares) for shares in wrong.values()],
+}
+lesson.show(plots.rankings(list(wrong), columns))
 
 # %% [markdown]
 # Batch norm lets plain SGD train this network from PyTorch's starting weights. Do not rank the
 # batch norm, dropout and AdamW rows: at a constant rate the weights are still jittering when the
-# run stops, so another seed can reorder them. The schedule's gift is that the run ends settled.
+# run stops, and the seeds differ about as much as the rows. The schedule's gift is that the run
+# ends settled, so its seeds agree.
 #
 # ## The shared loop takes over
 #
@@ -332,8 +342,9 @@ lesson.show(plots.rankings(list(wrong), {"validation digits wrong (%)": list(wro
 # batch. Ours adds three things:
 #
 # - `distort` turns, stretches and shifts each digit a little, as an augmentation.
-# - *Label smoothing* asks for a probability of about 0.9 instead of 1, so the logits need not grow
-#   without end. The loss then levels off near 0.5, not 0.
+# - *Label smoothing* asks for a probability of 0.91 for the right class and 0.01 for each other, so
+#   the logits need not grow without end. Each class's $-\log p$ counts by its share, so even a
+#   perfect answer has a loss of $-0.91 \log 0.91 - 9 \cdot 0.01 \log 0.01$, which is 0.5.
 # - `run_network` computes in `bfloat16`, a 16-bit float, where the hardware has it. That about
 #   doubles the speed.
 
@@ -502,8 +513,9 @@ def overlaps(views):
 
 
 # %% [markdown]
-# Here are three arrays, a, b and c, of 4, 3 and 2 values. Give a room for only 2, and b is written
-# over its end. Nothing complains, but a now reads back two of b's values.
+# Here are three arrays, `a`, `b` and `c`, of 4, 3 and 2 values. If `a` gets room for only 2, then
+# `b` is written over its end. Nothing complains, but `a` still reads offsets 0 to 3, and gets two
+# of `b`'s values.
 
 # %%
 strips = {

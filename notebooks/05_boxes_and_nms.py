@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -18,10 +18,10 @@
 # several of them land on the same thing. **When are two boxes the same object, and which one should
 # stay?**
 #
-# You will write down a box, measure how much two boxes overlap, and use that measure to clean up
-# a real detector's output. The notebook runs in about ten seconds on two CPU cores.
+# You will write down a box, measure how much two boxes overlap, and use that measure to clean up a
+# real detector's output. The notebook runs in under half a minute on two CPU cores.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -183,8 +183,8 @@ print(f"{len(raw):,} boxes proposed for {len(val.truth):,} objects in {len(val)}
 # same kind of table for the real objects.
 #
 # A *confidence threshold* throws out the low scores, and with them nearly all the boxes on empty
-# background. What is left sits on objects, but often more than once. We pick the scene with the
-# most boxes left over, to make life hard.
+# background. What is left sits on objects or close to them, but often more than once. We pick the
+# scene with the most boxes left over, to make life hard.
 
 # %%
 likely = raw[raw.scores >= 0.1]
@@ -208,18 +208,19 @@ lesson.show(plots.side_by_side(image, panels, legend=SHAPE_NAMES))
 # 3. Do the same with the boxes that are left, until there are none.
 #
 # Here are four boxes of one class, rows 0 to 3, with a threshold of 0.5. The first three form a
-# chain, each overlapping the next. Kept boxes get letters: A, B and C are rows 0, 2 and 3, and the
-# dashed box is row 1.
+# chain, each overlapping the next.
 
 # %%
 from helpers.boxes import Detections, find_suppressors, nms
 
 toy = Detections(
-    boxes=[[10, 14, 50, 54], [19, 17, 59, 57], [28, 20, 68, 60], [66, 70, 100, 104]],
+    boxes=[[10, 14, 50, 54], [12, 23, 52, 63], [14, 32, 54, 72], [66, 70, 100, 104]],
     scores=[0.9, 0.8, 0.7, 0.6],
 )
 blank = torch.full((3, 112, 112), 0.95)
-lesson.show(plots.suppression(blank, toy, find_suppressors(toy, 0.5), ["object"]))
+numbered, row_names = toy.replace(class_ids=range(4)), [f"row {row}" for row in range(4)]
+panels = {"before NMS": numbered, "after": numbered[find_suppressors(toy, 0.5) == torch.arange(4)]}
+lesson.show(plots.side_by_side(blank, panels, row_names))
 
 # %% [markdown]
 # Now the three steps as a loop. The real `find_suppressors` gives its answer as a list: for each
@@ -260,9 +261,23 @@ lesson.table(["", "row 0", "row 1", "row 2", "row 3"], [[k, *row] for k, row in 
 # %% [markdown]
 # Row 2 comes back in round 2, once row 1 is known to be gone. The best box is right from the start,
 # so the second best is right after one round, and so on: the answer is always our loop's. On real
-# boxes a few rounds settle everything. (This is Cluster-NMS, by Zheng and others, 2020.) In the
-# code, `scatter_reduce` gives each worse box the lowest-numbered, and so the best, of the boxes that
-# claim it.
+# boxes a few rounds settle everything. (This is Cluster-NMS, by Zheng and others, 2020.)
+#
+# The code sorts the rows by score, so that a lower number means a better box. `overlapping_pairs`
+# lists the pairs of one group whose IoU is too high. For each pair, the *claim* on the worse box is
+# the better one if that is kept, and else the worse box itself, which does no harm. Each box then
+# takes the lowest claim on it, by `scatter_reduce`. Here is round 2, when row 1 is gone:
+
+# %% tags=["nbval-check-output"]
+from helpers.boxes.neighbours import overlapping_pairs
+
+better, worse = torch.stack(overlapping_pairs(toy.boxes, toy.groups(), 0.5)).unique(dim=1)
+claims = torch.where(torch.tensor([True, False, False, True])[better], better, worse)
+print("better", better.tolist(), "worse", worse.tolist(), "claims", claims.tolist())
+print("suppressors:", torch.arange(4).scatter_reduce(0, worse, claims, "amin").tolist())
+
+# %% [markdown]
+# The real function repeats that until nothing changes, and then undoes the sorting.
 
 # %%
 lesson.source(find_suppressors, nms)
@@ -335,14 +350,21 @@ lesson.report(false_alarms_with_nms=mistakes(ours)["false alarms"])
 # remain at 1 are not NMS's doing: those objects had no good box that scored 0.1 or more.
 #
 # Some false alarms are left even at 0. NMS cannot remove a box that has no better rival in its
-# group, such as a second box on the same object that names the wrong class.
+# group, such as one that names the wrong class. At 0.45 it also keeps a box that straddles two
+# objects, and overlaps neither's box enough. Look for one in the busy scene.
 #
 # ## Bug clinic: centres taken for corners
 #
 # YOLO networks predict centres and sizes, and NMS wants corners. Both are four floats, so passing
 # one for the other raises no error. Our `iou` then reads the size as the bottom-right corner. For
 # most boxes that "corner" lies above or left of the first one, which makes the box empty, and an
-# empty box overlaps nothing.
+# empty box overlaps nothing. Here is the box from the top of the notebook, (50, 50, 60, 40) as a
+# centre and a size. The arrow from its first "corner" to its second should point down, and points
+# up:
+
+# %%
+readings = {"the box that is meant": [20, 30, 80, 70], "as iou reads it": [50, 50, 60, 40]}
+lesson.show(plots.measured_boxes(readings, {"": [50, 50, 60, 40]}))
 
 # %%
 mixed_up = likely.replace(boxes=to_cxcywh(likely.boxes))  # the bug
@@ -365,7 +387,7 @@ for name, boxes in {"corners": toy.boxes, "centres and sizes": to_cxcywh(toy.box
 # ## Exercises
 #
 # **1.** A row of a YOLO label file holds `(cx, cy, w, h)`, each as a share of the image's width or
-# height. Return the box as `(x1, y1, x2, y2)` in pixels.
+# height. Return the box as `(x1, y1, x2, y2)` in pixels, without rounding.
 
 
 # %%

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -20,7 +20,7 @@
 # The answer is from *You Only Look Once* (Redmon, Divvala, Girshick and Farhadi, 2016), and has
 # three parts. No network is trained here, so the notebook runs in a few seconds.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -65,12 +65,7 @@ seed = 0
 
 # %%
 lesson = Lesson("06_yolov1_encode_loss_decode", profile, seed)
-parts = {
-    "encode": "true boxes become\na grid of targets",
-    "loss": "targets against the\nnetwork's output",
-    "decode": "the output becomes\nboxes again",
-}
-lesson.show(plots.flow(parts))
+lesson.show(plots.block("YOLOv1"))
 
 # %% [markdown]
 # ## Encode: every object gets a cell
@@ -87,10 +82,11 @@ from helpers.yolov1 import Grid, decode, encode
 
 grid = Grid(size=7, num_boxes=2, num_classes=3, image_size=112)
 scenes = shape_scenes(20, "val")
-scene = scenes[[int(scenes.truth.image_ids.bincount().argmax())]]  # one with three objects
+is_clear = (grid.locate(scenes.truth.boxes)[1][:, :2] - 0.5).abs().amax(dim=1) < 0.4
+scene = scenes[[int(scenes.truth.image_ids[is_clear].bincount().argmax())]]  # no centre on a line
 targets = encode(scene.truth, grid)
 panels = {"a yellow cell holds a centre": scene.truth}
-lesson.show(plots.on_grid(scene.images[0], panels, targets, grid, SHAPE_NAMES))
+lesson.show(plots.on_grid(scene.images[0], panels, targets.has_object[0], grid, SHAPE_NAMES))
 
 # %% [markdown]
 # The cell describes its box with four numbers from 0 to 1, its *coordinates*. For a box with centre
@@ -103,6 +99,12 @@ lesson.show(plots.on_grid(scene.images[0], panels, targets, grid, SHAPE_NAMES))
 # down". So $x$ and $y$ place the centre *within the cell*, while $w$ and $h$ are shares of the
 # *whole image*. Work it through for a new box, not one of those above: a triangle from (22, 76) to
 # (50, 100).
+
+# %%
+outlines = {"the box": [22, 76, 50, 100], "the cell that holds its centre": [32, 80, 48, 96]}
+lengths = {"x": [32, 88, 36, 88], "y": [36, 80, 36, 88]}
+lengths |= {"width": [22, 102, 50, 102], "height": [54, 76, 54, 100]}
+lesson.show(plots.measured_boxes(outlines, lengths))
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections
@@ -120,11 +122,29 @@ print("encode: ", [round(value, 3) for value in encoded.tolist()])
 torch.testing.assert_close(encoded, torch.tensor(by_hand))
 
 # %% [markdown]
-# `locate` is that arithmetic for many boxes at once. `encode` then numbers the cells of all the
-# images in one long row of *slots*, and writes each object into its slot: a 1 for `has_object`, the
-# four coordinates, and the class. The class is written *one-hot*: a 1 for the right class and a 0
-# for each of the others. (Only one object per slot wins: `places` counts how many came before it.
-# We come back to that below.)
+# A cell's whole target is a 1 that says "there is an object", those four coordinates, and the
+# class. The class is written *one-hot*: a 1 for the right class and a 0 for each of the others. All
+# other cells hold zeros. So encoding an image is one loop over its objects. If two share a cell,
+# the later one overwrites the earlier, and we let the largest come last.
+
+# %%
+table = torch.zeros(7, 7, 1 + 4 + 3)
+for index in scene.truth.areas.argsort():
+    x1, y1, x2, y2 = (scene.truth.boxes[index] / 112).tolist()
+    (its_column, x), (its_row, y) = divmod(7 * (x1 + x2) / 2, 1), divmod(7 * (y1 + y2) / 2, 1)
+    one_hot = [float(k == scene.truth.class_ids[index]) for k in range(3)]
+    target = [1, x, y, (x2 - x1) ** 0.5, (y2 - y1) ** 0.5, *one_hot]
+    table[int(its_row), int(its_column)] = torch.tensor(target)
+    print(f"row {its_row:.0f}, column {its_column:.0f}:", [round(value, 2) for value in target])
+
+parts = table[None, ..., 0], table[None, ..., 1:5], table[None, ..., 5:]
+torch.testing.assert_close(parts, tuple(targets))
+
+# %% [markdown]
+# The real code does that for a whole batch with no loop. `locate` is the arithmetic. `encode`
+# numbers the cells of all the images in one long row of *slots*, and writes every object into its
+# slot at once. To choose one object per slot, it puts the largest first, and `places` counts how
+# many came before each. We come back to shared cells below.
 
 # %%
 lesson.source(Grid.locate, encode)
@@ -151,7 +171,9 @@ lesson.show(plots.curves(lines, "true width (pixels)", "squared error", "A box 4
 # For each cell the network returns $C$ class probabilities and $B$ guesses at the box. Each guess
 # comes from a *predictor*, which gives four coordinates and a *confidence* that there is an object
 # and that this box is the one to use. That makes $S \times S \times (C + 5B)$ numbers. Here $S =
-# 7$, $B = 2$ and $C = 3$: 13 numbers per cell, and 98 predictors in all.
+# 7$, $B = 2$ and $C = 3$: 13 numbers per cell, and 98 predictors in all. They are the last layer's
+# plain sums. As in the paper, there is no softmax or sigmoid, so only the loss keeps the
+# "probabilities" near the range 0 to 1. (YOLO11 goes over to notebook 02's cross-entropy.)
 #
 # We make up an output by hand. Every cell is silent but the triangle's, which says this:
 
@@ -176,13 +198,14 @@ lesson.show(plots.cell_layout(output[0, row, column], grid, SHAPE_NAMES))
 #
 # | term | summed over | error |
 # |---|---|---|
-# | box | responsible predictors | $5 \sum_i (\hat b_i - b_i)^2$ |
+# | box | responsible predictors | $\lambda_\text{coord} \sum_i (\hat b_i - b_i)^2$ |
 # | object | responsible predictors | $(\hat c - 1)^2$ |
-# | no object | all other predictors | $0.5\,\hat c^{\,2}$ |
+# | no object | all other predictors | $\lambda_\text{noobj}\,\hat c^{\,2}$ |
 # | class | cells with an object | $\sum_k (\hat p_k - p_k)^2$ |
 #
-# The weights $\lambda_\text{coord} = 5$ and $\lambda_\text{noobj} = 0.5$ even out an unfair vote:
-# with one object in the image, 97 predictors are told to be quiet and one is told to speak.
+# With one object in the image, 97 predictors are told to be quiet and one is told to speak. The
+# weight $\lambda_\text{noobj} = 0.5$ softens that unfair vote. And $\lambda_\text{coord} = 5$ makes
+# the box count: being a tenth out ruins a box, but its square is only 0.01.
 #
 # Who is responsible in our made-up cell? Turn both guesses into pixels (we open `to_pixels` under
 # *Decode*), and compare each with the triangle.
@@ -302,7 +325,8 @@ torch.testing.assert_close(
 # class probabilities. When two centres fall in one cell, one object has to go; `encode` keeps the
 # larger. The network is never told that the other exists.
 #
-# Here is a crowded scene where that happens. Change $S$ and see which objects come back.
+# Here is a crowded scene where that happens. The shared cells are yellow. Change $S$, and see which
+# objects are lost.
 
 # %%
 from dataclasses import replace
@@ -315,8 +339,13 @@ crowd = crowds[[int((crowds.truth.image_ids.bincount() - encoded_counts).argmax(
 def shared_cells(grid_size):
     resized = replace(grid, size=grid_size)
     survivors = round_trip(crowd.truth, resized)
-    panels = {f"{len(crowd.truth)} objects": crowd.truth, f"{len(survivors)} come back": survivors}
-    return plots.on_grid(crowd.images[0], panels, encode(crowd.truth, resized), resized)
+    lost = crowd.truth[pairwise_iou(crowd.truth.boxes, survivors.boxes).amax(dim=1) < 0.99]
+    is_shared = resized.slots(crowd.truth).bincount(minlength=grid_size**2).view(grid_size, -1) > 1
+    panels = {
+        f"{len(crowd.truth)} objects": crowd.truth,
+        f"lost in the round trip: {len(lost)}": lost,
+    }
+    return plots.on_grid(crowd.images[0], panels, is_shared, resized)
 
 
 lesson.explore(shared_cells, grid_size=Slider(1, 14, value=7))
@@ -443,8 +472,8 @@ lesson.check(size_error)
 # </details>
 #
 # **3.** Write the no-object term with plain loops, weight included. `confidences` has a list for
-# each cell, such as `[[0.8, 0.4], [0.2, 0.0]]`. `responsible` has, for each cell, the index of its
-# responsible predictor, or `None` if it holds no object.
+# each cell, of any length, such as `[[0.8, 0.4], [0.2, 0.0]]`. `responsible` has, for each cell, the
+# index of its responsible predictor, or `None` if it holds no object.
 
 
 # %%

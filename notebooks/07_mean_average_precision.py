@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -16,11 +16,11 @@
 # The loss of notebook 06 does not count objects found, and the counts of notebook 05 moved with
 # every threshold. **What single number says how good a detector is?**
 #
-# The field's answer is *mean average precision*, mAP. You will build it one row at a time, meet its
-# three rival definitions, and see two ways in which it gets misreported. The notebook runs in about
-# ten seconds on two CPU cores.
+# The field's answer is *mean average precision*, mAP. You will build it one row at a time, meet
+# its three rival definitions, and see two ways in which it gets misreported. The notebook runs in
+# half a minute or less on two CPU cores.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -111,9 +111,22 @@ assert [verdict == "hit" for verdict in verdicts] == is_hit.tolist()
 
 # %% [markdown]
 # The real function needs no loop. `candidate_pairs` lists every pair of a detection and an object
-# of the same image and class that overlap enough. Then `np.unique(..., return_index=True)`, which
-# finds where each value first appears, is used twice: once for each detection's closest object, and
-# once for each object's first claim. Skip the lines on `difficult` and `crowd` for now.
+# of the same image and class that overlap enough. `np.unique(..., return_index=True)` finds where
+# each value first appears, and so each object's first claim. Rows count from 0 here.
+
+# %% tags=["nbval-check-output"]
+from helpers.metrics.pairs import candidate_pairs
+
+claims = candidate_pairs(found, truth, 0.5)
+first_claims = np.unique(claims.objects, return_index=True)[1]
+print("detections", claims.found, "claim the objects", claims.objects)
+print("the first claims are by", np.sort(claims.found[first_claims]))
+
+# %% [markdown]
+# A detection could overlap two objects enough, so `match` first sorts the pairs by detection and
+# then by falling IoU (`np.lexsort`), and keeps each detection's first. `where` picks or reorders
+# pairs. The lines on `difficult` and `crowd` do nothing yet; they are explained under *Objects that
+# do not count*.
 
 # %%
 lesson.source(match)
@@ -206,6 +219,7 @@ lesson.show(plots.sampled_curves((precision, recall), ways))
 # VOC marks some objects as *difficult*, such as those barely visible. COCO marks some regions as a
 # *crowd*, too many objects to box one by one. A detection on either is **ignored**: it is taken out
 # of the ranking, neither hit nor false alarm, and the object leaves the count of objects to find.
+# That is the `is_ignored` of `match`.
 #
 # Deleting such labels is not the same thing. Take the object that detection #2 finds. Ignore it,
 # and the other hits move up to rows 1, 3 and 5, with four objects to find: AP is
@@ -230,6 +244,7 @@ for name, table in labels.items():
 #
 # As in notebook 05, we train a small detector briefly on crowded scenes, so that it has mistakes to
 # measure. We keep every box down to a score of 0.001, because the curve needs the whole ranking.
+# The picture has the boxes that score 0.25 or more, in three scenes.
 
 # %%
 from helpers.datasets.scenes import SHAPE_NAMES, shape_scenes
@@ -244,7 +259,15 @@ detector = YOLOv1(DetectorSpec(SHAPE_NAMES, width=0.5))
 lesson.fit(DetectionTask(detector, train, val), epochs=lesson.pick(2, 5), lr=8e-3)
 
 detections = detect(detector, val.images, conf_threshold=0.001)
-lesson.show(plots.gallery(val[:3], detections[detections.scores >= 0.25], columns=3))
+
+# %%
+shown = detections[(detections.scores >= 0.25) & (detections.image_ids < 3)]
+verdicts_shown, titles = torch.from_numpy(match(shown, val.truth)[0]), []
+for index in range(3):
+    here = verdicts_shown[shown.image_ids == index]
+    hits, to_find = int(here.sum()), len(val.truth.in_image(index))
+    titles.append(f"hits: {hits} of {to_find}, false alarms: {len(here) - hits}")
+lesson.show(plots.gallery(val[:3], shown, columns=3, titles=titles))
 
 # %% [markdown]
 # `class_curves` does for each class what we did by hand: rank, match, and count row by row. The
@@ -390,7 +413,8 @@ lesson.check(precision_and_recall)
 #
 # **2.** Write VOC 2007's AP from two lists with a value for each row. At each recall level 0, 0.1,
 # ..., 1, take the best precision among the rows whose recall reaches that level, or 0 if none does.
-# Return the mean.
+# Return the mean. Write a level as `step / 10`: `6 * 0.1` is a hair above 0.6, and a recall of 3/5
+# would not reach it.
 
 
 # %%
@@ -414,7 +438,8 @@ lesson.check(eleven_point_ap)
 # **3.** AP covers all thresholds, but a product has to pick one. A common choice is the threshold
 # with the best $F_1 = 2PR / (P + R)$, which is high only when precision $P$ and recall $R$ both
 # are, and counts as 0 when both are 0. Given the scores, best first, and their verdicts, return the
-# score of the last row to keep. In a tie, prefer the higher score.
+# score of the last row to keep. The scores are all different. If two rows have the same $F_1$,
+# choose the earlier.
 
 
 # %%

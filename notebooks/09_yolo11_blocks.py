@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -18,9 +18,9 @@
 # you be sure that your copy of it is right?**
 #
 # You will build YOLO11 from its blocks, try each one, and prove that the whole gives the same
-# numbers as the official model. The notebook trains nothing, and runs in a few seconds.
+# numbers as the official model. The notebook trains no detector, and runs in well under a minute.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -66,7 +66,7 @@ download_official = False  # True fetches Ultralytics' trained weights (6 MB, AG
 
 # %%
 lesson = Lesson("09_yolo11_blocks", profile, seed)
-_ = torch.set_grad_enabled(False)  # nothing here is trained
+_ = torch.set_grad_enabled(False)  # only one experiment needs gradients
 
 # %% [markdown]
 # ## The road from YOLOv1
@@ -89,9 +89,10 @@ _ = torch.set_grad_enabled(False)  # nothing here is trained
 #
 # ## Conv
 #
-# Nearly everything is made of one block, *Conv*: a convolution, batch norm and an activation. Its
-# convolution has two options that are new to us. A *dilation* spreads a kernel's weights, or
-# *taps*, apart. `groups` splits the channels into sets that do not see each other.
+# Nearly everything is made of one block, *Conv*: a convolution, batch norm and an activation. As in
+# notebook 08, `groups` splits the channels into sets that do not see each other. A *dilation*
+# spreads a kernel's weights, or *taps*, apart, so that it sees further for the same work. YOLO11
+# itself leaves that at 1.
 
 # %%
 from helpers.yolo11.blocks import C3K, C3K2, SPPF, Bottleneck, Conv, same_padding
@@ -100,8 +101,21 @@ lesson.show(plots.block("Conv"))
 lesson.source(same_padding, Conv)
 
 # %% [markdown]
-# The padding keeps the map's size, so only a stride changes it.
-#
+# The padding keeps the map's size, so only a stride changes it. A kernel that reaches further needs
+# more of it:
+
+
+# %%
+taps = {}
+for dilation in (1, 2):
+    reached = torch.zeros(5, 5)
+    near = slice(2 - dilation, 3 + dilation, dilation)
+    reached[near, near] = 1
+    taps[f"dilation {dilation}: padding {same_padding(3, dilation)}"] = reached
+marks = {name: [(x, y, x + 1, y + 1) for y, x in t.nonzero().tolist()] for name, t in taps.items()}
+lesson.show(plots.number_grids(taps, marks))
+
+# %% [markdown]
 # The activation is $\text{SiLU}(x) = x \cdot \text{sigmoid}(x)$. It is a ReLU without the corner,
 # and an input that is a little below zero still gets a gradient.
 
@@ -146,21 +160,38 @@ lesson.source(Bottleneck)
 
 # %% [markdown]
 # Why add? The derivative is $1 + f'(x)$, so the gradient has a way back that no weight can block.
-# We can see the same path forwards. Send a map through twelve untrained bottlenecks, with the sum
-# and without it, and measure its *correlation* with the input: 1 for a copy, and 0 for no likeness.
+# To see what that is worth, set a task so easy that one block can learn it: blur a random map's
+# first channel. `Replacing` is the same block without the sum.
+
 
 # %%
-start, lines = torch.randn(8, 16, 12, 12), {}
-for name in ("added", "replaced"):
-    features, kept = start, []
-    for unit in (Bottleneck(16, 8) for _ in range(12)):
-        features = unit(features) if name == "added" else unit.widen(unit.narrow(features))
-        kept.append(torch.corrcoef(torch.stack([start.flatten(), features.flatten()]))[0, 1])
-    lines[name] = range(1, 13), kept
-lesson.show(plots.curves(lines, "bottlenecks passed", "correlation with the input"))
+class Replacing(Bottleneck):
+    def forward(self, features):
+        return self.widen(self.narrow(features))
+
+
+@torch.enable_grad()
+def losses_of(block, depth):
+    stack = torch.nn.Sequential(*(block(8, 8) for _ in range(depth)), torch.nn.Conv2d(8, 1, 1))
+    optimiser, losses = torch.optim.AdamW(stack.parameters(), lr=0.01), []
+    for features in torch.randn(lesson.pick(10, 150), 8, 8, 8, 8):
+        blurred = 3 * torch.nn.functional.avg_pool2d(features[:, :1], 3, 1, 1)  # a spread near 1
+        loss = (stack(features) - blurred).square().mean()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    return range(10, len(losses) + 1, 10), torch.tensor(losses).view(-1, 10).mean(dim=1)
+
+
+# %%
+lines = {"1 block, no sum": losses_of(Replacing, 1), "12, no sums": losses_of(Replacing, 12)}
+lines["12, with sums"] = losses_of(Bottleneck, 12)
+lesson.show(plots.curves(lines, "step", "squared error, mean of ten steps", log_y=True))
 
 # %% [markdown]
-# Without the sum, the likeness is gone after one block. With it, it fades slowly.
+# Twelve blocks without sums hardly get started on what one block learns at once. With the sums, the
+# deep stack learns it too.
 #
 # ## C3K and C3K2
 #
@@ -231,16 +262,34 @@ lesson.show(plots.image_grid(torch.cat(chained).numpy(), titles, columns=4))
 # $$w_{ij} = \underset{j}{\text{softmax}}\left(\frac{q_i \cdot k_j}{\sqrt{32}}\right) \qquad
 # \text{read}_i = \sum_j w_{ij}\, v_j$$
 #
-# The dot product $q_i \cdot k_j$ is large when the key points the same way as the query. The
-# softmax turns these products into weights that add up to 1. Queries and keys have 32 numbers, and
-# a sum of 32 random terms is about $\sqrt{32}$ times as large as one, so we divide by that. Several
-# *heads* (no relation to a detector's head) do all this side by side, each with its own vectors.
+# The *dot product* $q_i \cdot k_j$ multiplies two vectors value by value and adds up, like one
+# entry of a matrix product. It is large when the key points the same way as the query. The softmax
+# turns these products into weights that add up to 1. Queries and keys have 32 numbers, and a sum of
+# 32 random terms is about $\sqrt{32}$ times as large as one, so we divide by that. Several *heads*
+# (no relation to a detector's head) do all this side by side, each with its own vectors. In the
+# code, `.mT` is `.T` for each matrix of a batch.
 
 # %%
 from helpers.yolo11.attention import C2PSA, Attention, PSABlock
 
 lesson.show(plots.block("Attention"))
 lesson.source(Attention)
+
+# %% [markdown]
+# Work it through for three cells, with vectors of two numbers, so that we divide by $\sqrt 2$. Cell
+# 0's query points the way of cell 2's key, so it reads nearly all of that cell's value. Cell 1 asks
+# for nothing, and reads the plain mean.
+
+# %%
+from torch.nn.functional import scaled_dot_product_attention
+
+queries, keys = torch.tensor([[0.0, 3], [0, 0], [2, 0]]), torch.tensor([[1.0, 0], [1, 0], [0, 2]])
+values = torch.tensor([[10.0], [20], [60]])
+shares = (queries @ keys.T / 2**0.5).softmax(dim=1)
+tables = {"queries": queries, "keys": keys, "weights": shares, "values": values}
+tables["read"] = (shares @ values).round()
+lesson.show(plots.number_grids(tables, {"weights": [(0, 0, 3, 1)], "read": [(0, 0, 1, 1)]}))
+torch.testing.assert_close(shares @ values, scaled_dot_product_attention(queries, keys, values))
 
 # %% [markdown]
 # An untrained layer reads everywhere alike, so we choose the vectors by hand. Cut a scene into 16 ×
@@ -280,8 +329,9 @@ row, column = divmod(int(avg_pool2d(scene / 255, 8).sum(0).argmin()), 16)
 lesson.explore(reading, row=Slider(0, 15, row), column=Slider(0, 15, column))
 
 # %% [markdown]
-# The cell reads its own shape, and any other of nearly the same colour: distance plays no part.
-# Move it onto another shape, and onto the background.
+# The cell reads its own shape, and any other of nearly the same colour: distance plays no part. (A
+# cell on the seam between two shapes has their mixed colour, which may match too.) Move it onto
+# another shape, and onto the background.
 #
 # The price is a weight for every *pair* of cells: 160,000 for a 20 × 20 map, and 41 million for 80
 # × 80. So YOLO11 uses attention only on its smallest map, and only on half of the channels. That is
@@ -294,8 +344,10 @@ lesson.source(PSABlock, C2PSA)
 # %% [markdown]
 # ## Backbone and neck
 #
-# The backbone, *DarkNet*, halves the image five times. The map after $n$ halvings is called P$n$,
-# so P3 is the *finest* of the three that are used, with a stride of 8, and P5 the coarsest.
+# The backbone, *DarkNet*, halves the image five times. The map after $n$ halvings is called P$n$. A
+# map's *stride* is the product of all the strides before it: how many pixels apart its cells are.
+# P3 is the *finest* of the three that are used, with a stride of 8. P4 has 16, and P5, the
+# coarsest, 32.
 #
 # P3 knows where things are, and P5, which is deeper and sees further, knows what they are. The
 # *neck*, DarkFPN, lets each learn from the other. It doubles the size of P5, by repeating each
@@ -330,14 +382,20 @@ for name, scale in SCALES.items():
 # ## The head
 #
 # Each of the three maps is a *level*, and the centre of each of its cells is an *anchor point*.
+
+# %%
+from helpers.yolo11.head import DFL, DetectHead, anchor_points, to_boxes
+
+levels = [torch.zeros(1, cells, cells, 1) for cells in (16, 8, 4)]  # the maps of a 128-pixel image
+lesson.show(plots.anchor_levels(scene, *anchor_points(levels)))
+
+# %% [markdown]
 # Every point predicts one box, as its distances to the left, top, right and bottom side, and a
 # score for each class. There is no separate confidence: a point on the background gives every class
 # a low score. The distances are in strides, so the same numbers draw a larger box on a coarser
 # level.
 
 # %%
-from helpers.yolo11.head import DFL, DetectHead, anchor_points, to_boxes
-
 to_sides = {
     "left": [7, 3, 0, 3],
     "top": [7, 3, 7, 0],
@@ -433,20 +491,23 @@ for name, model in tasks.items():
     print(f"{name:<9}{count_parameters(model):>10,} weights, output {shape}")
 
 # %% [markdown]
-# Here is each decoding on numbers made up for the purpose. The mask is where a mix of two
+# So beside the box's 4 numbers, a point has 80 classes + 32, or 1 class + 17 × 3, or 15 classes +
+# 1. Here is each decoding on numbers made up for the purpose. The mask is where a mix of two
 # prototypes, a large disc minus a small one, is above 0. It is cut off at its box. A keypoint's raw
-# output $t$ means $2t - 0.5$ strides from the anchor point, which is the cross. The angle is in
-# radians.
+# output $t$ means $2t - 0.5$ strides from the anchor point, which is the cross. (That is the
+# official convention; the layer could learn any other as well.) The angle is in radians.
 
 # %%
 from helpers.yolo11.extra_heads import oriented_corners, to_masks
 
 ys, xs = torch.meshgrid(torch.arange(16) - 7.5, torch.arange(16) - 7.5, indexing="ij")
-discs = torch.stack([(5 - xs.hypot(ys)).sigmoid() - 0.5, (2 - xs.hypot(ys)).sigmoid()])
+discs = torch.stack([(5.5 - xs.hypot(ys)).tanh(), (6 - 3 * xs.hypot(ys)).sigmoid()])
 box = torch.tensor([8.0, 18, 56, 46])
-mask = to_masks(torch.tensor([[1.0, -1.5]]), discs, box[None])[0]
+mask = to_masks(torch.tensor([[1.0, -2.0]]), discs, box[None])[0]
 keypoints = 32 + (2 * torch.tensor([[-0.3, 0.0], [0.9, 0.1], [0.3, 0.6]]) - 0.5) * 16
 corners = oriented_corners(torch.tensor([[32.0, 32, 48, 28]]), torch.tensor([[0.5]]))[0]
+mix = discs[0] - 2 * discs[1]
+lesson.show(plots.image_grid([*discs, mix], ["prototype 0", "prototype 1", "the mix"], 3, True))
 lesson.show(plots.head_extras(mask, box, keypoints, corners))
 
 # %% [markdown]
@@ -616,6 +677,30 @@ lesson.check(count_anchors)
 # ```python
 # def count_anchors(width, height):
 #     return sum((width // stride) * (height // stride) for stride in (8, 16, 32))
+# ```
+# </details>
+#
+# **4.** Wire up the middle of a C3K2 from its diagram. Let each channel be one number, so that
+# `channels` is a list of even length. `unit` is a function from a list of half that length to
+# another, and is used `count` times in a chain. Return the flat list that the last 1 × 1 reads.
+
+
+# %%
+def c3k2_join(channels, unit, count): ...
+
+
+lesson.check(c3k2_join)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def c3k2_join(channels, unit, count):
+#     half = len(channels) // 2
+#     parts = [channels[:half], channels[half:]]
+#     for _ in range(count):
+#         parts.append(unit(parts[-1]))
+#     return [value for part in parts for value in part]
 # ```
 # </details>
 #

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -21,7 +21,7 @@
 # and speed the network up step by step. The notebook runs in under a minute. All its timings are of
 # your CPU, so close other busy programs first.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -167,17 +167,19 @@ for name, (weights, gflops, accuracy, time) in published.items():
 # A convolution's work grows with the image's *area*, and with the *square* of the number of
 # channels, since both its inputs and its outputs grow. The number of weights does not depend on the
 # image at all. Scale s has twice the channels of n, so s at 320 pixels should cost about as much as
-# n at 640. We count each part at each size, and you can check. Each mark on the axis is ten times
-# the last.
+# n at 640. It costs a little less, since the image's three channels and the head's widths do not
+# double. We count each part at each size. Each mark on the axis is ten times the last.
 
 # %%
-sizes, work = range(320, 1281, lesson.pick(960, 320)), {}
+sizes, work = range(320, lesson.pick(641, 1281), 320), {}
 for name, outline in outlines.items():
     for size in sizes:
         features, work[name, size] = torch.zeros(1, 3, size, size, device="meta"), {}
         for part, module in outline.named_children():
             work[name, size][part] = profiling.count_flops(module, features) / 1e9
             features = module(features)
+for name, size in (("n", 320), ("n", 640), ("s", 320)):
+    print(f"{name} at {size} pixels: {sum(work[name, size].values()):.1f} GFLOPs")
 
 
 # %%
@@ -187,7 +189,7 @@ def cost(scale, size):
     return plots.cost_by_part(work[scale, size], title)
 
 
-lesson.explore(cost, scale=Choice(list(SCALES)), size=Slider(320, 1280, 320, step=sizes.step))
+lesson.explore(cost, scale=Choice(list(SCALES)), size=Slider(320, sizes[-1], 640, step=320))
 
 # %% [markdown]
 # ## How to time honestly
@@ -204,9 +206,10 @@ readings = [1000 * profiling.seconds(lambda: unused(ordered)) for _ in range(2 *
 lesson.show(plots.curves({"time": (range(1, len(readings) + 1), readings)}, "call", "milliseconds"))
 
 # %% [markdown]
-# So throw the first call away, and take the median of many. When you compare two things, let them
-# take turns, so that a slow minute hits both. On a GPU, wait for it to finish before you stop the
-# clock. And say what you timed: the network alone, or all the way from a file to boxes.
+# So throw the first call away, and take the median of many. Even the median moves if the machine is
+# busy for a while. When you compare two things, let them take turns, so that a slow minute hits
+# both. On a GPU, wait for it to finish before you stop the clock. And say what you timed: the
+# network alone, or all the way from a file to boxes.
 
 # %%
 lesson.source(profiling.seconds, profiling.interleaved_medians)
@@ -272,10 +275,10 @@ lesson.show(plots.roofline(kinds, peak, bandwidth))
 lesson.report(peak_gflops_per_second=round(peak / 1e9), gigabytes_per_second=round(bandwidth / 1e9))
 
 # %% [markdown]
-# The full 3 × 3s use each byte many times, and come nearest to the peak. The depthwise ones need
-# very few FLOPs, but do them many times more slowly, so they save far less time than their count
-# promises. (The slope is for main memory. A layer whose maps fit in the *cache*, the processor's
-# own small, fast memory, can lie above it.)
+# The roof is a limit, not a promise. Every call also has a fixed cost, so a layer with a small map
+# lies far below it. The full 3 × 3s use each byte many times, and come nearest to the peak. The
+# depthwise ones need very few FLOPs, but do them many times more slowly, so they save far less time
+# than their count promises.
 #
 # ## What each trick buys
 #
@@ -287,10 +290,11 @@ lesson.report(peak_gflops_per_second=round(peak / 1e9), gigabytes_per_second=rou
 #   convolution reads them. It is the interleaved order of notebook 01.
 # - **bfloat16** halves the bytes, and recent processors multiply it faster. Where they have no such
 #   instructions it is slower, and the step is left out.
-# - **Packing** puts the weights once into the order that the CPU's convolution wants, and applies
-#   each activation inside it. This is what `vision predict` runs.
+# - **Packing** sorts the weights once into the blocks that the CPU's convolution reads, instead of
+#   at every call. It also applies SiLU to each value before that is written, which saves another
+#   pass over the map. This is what `vision predict` runs.
 # - **Export** writes the operations and weights as an ONNX file, for a program that runs such files
-#   without Python, here OpenVINO. It needs the course's `export` extra.
+#   without Python, here OpenVINO. It needs `pip install onnx onnxscript openvino threadpoolctl`.
 
 # %%
 from helpers.runtime.device import network_dtype
@@ -339,7 +343,9 @@ lesson.show(
 lesson.report(speed_up=times["as built"] / min(times.values()))
 
 # %% [markdown]
-# The count of FLOPs is the same in every row, so FLOPs alone cannot tell you a speed.
+# The count of FLOPs is the same in every row, so FLOPs alone cannot tell you a speed. Nor does
+# every trick pay on every machine: a step of a millisecond or two is within the noise that we saw
+# above. Fusion alone may buy no more than that, but packing needs it.
 #
 # bfloat16 has a price: it keeps only 8 binary digits of a number. So only the network runs in it,
 # and boxes are decoded in float32. Here is what it would make of the coordinates 600 to 608:

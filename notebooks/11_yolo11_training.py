@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -20,9 +20,9 @@
 #
 # You will watch an *assigner* make that choice, work through the three losses, and train both
 # detectors on small, crowded objects. The notebook runs in two to three minutes on two recent CPU
-# cores, and downloads nothing.
+# cores, or twice that on older ones, and downloads nothing.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -150,9 +150,53 @@ torch.testing.assert_close(complete_iou(square, others), complete_box_iou(square
 # So a score learns to say how good its own box is, and NMS, which keeps the highest score, keeps
 # the best box. That is the alignment in the name.
 #
-# Step 1 needs only the true boxes, so it is a function of its own. It lists *pairs* of an object
-# and a point. A side of a box under 16 pixels (`SMALLEST_REACH`) is first stretched to that
-# length, or the box might fall between the points and get none.
+# Work it through for two objects that overlap, on one level of 7 × 5 points. We make up what the
+# network says. Each point draws a box 32 pixels square, centred on itself. All give a logit of 0,
+# which is a score of 0.5.
+
+# %%
+from helpers.boxes import Detections, from_cxcywh
+
+truth = Detections([[1, 1, 39, 34], [15, 7, 55, 39]])
+points = torch.cartesian_prod(torch.arange(4.0, 56, 8), torch.arange(4.0, 40, 8))
+drawn = from_cxcywh(torch.cat([points, torch.full_like(points, 32)], dim=1))
+fits = complete_iou(truth.boxes[:, None], drawn).clamp(min=0)  # (objects, points)
+metrics = 0.5**0.5 * fits**6
+
+# %% [markdown]
+# Now the four steps, as loops. `inside`, `best_ten` and `kept` each hold a list of points for each
+# object.
+
+# %%
+inside, best_ten, kept, wanted = [], [], [[], []], {}
+for (x1, y1, x2, y2), metric in zip(truth.boxes, metrics, strict=True):
+    inside.append([p for p, (x, y) in enumerate(points) if x1 < x < x2 and y1 < y < y2])  # step 1
+    best_ten.append(sorted(inside[-1], key=metric.__getitem__, reverse=True)[:10])  # step 2
+
+for p in sorted({*best_ten[0], *best_ten[1]}):  # step 3
+    rivals = [k for k in (0, 1) if p in best_ten[k]]
+    kept[max(rivals, key=fits[:, p].__getitem__)].append(p)
+
+for k in (0, 1):  # step 4
+    for p in kept[k]:
+        wanted[k, p] = float(metrics[k, p] / metrics[k, kept[k]].max() * fits[k, kept[k]].max())
+for stage, lists in {"candidates": inside, "chosen": best_ten, "kept": kept}.items():
+    print(f"{stage}:", *map(len, lists))
+
+# %%
+steps = {
+    "steps 1 and 2: each object's best ten": [dict.fromkeys(each, "") for each in best_ten],
+    "steps 3 and 4: targets": [{p: f"{wanted[k, p]:.2f}" for p in kept[k]} for k in (0, 1)],
+}
+lesson.show(plots.chosen_points(truth.boxes, points, steps))
+
+# %% [markdown]
+# On the left, grey points within a box are candidates that missed the cut, and a disc on a square
+# is a point that both objects chose. On the right, each of those has gone to one of them.
+#
+# In the real code, step 1 needs only the true boxes, so it is a function of its own. It lists
+# *pairs* of an object and a point. A side of a box under 16 pixels (`SMALLEST_REACH`) is first
+# stretched to that length, or the box might fall between the points and get none.
 
 # %%
 from helpers.yolo11.assigner import assign, candidates
@@ -173,21 +217,14 @@ lesson.source(candidates)
 lesson.source(assign)
 
 # %% [markdown]
-# By hand: one object and three points. The first draws a perfect box. The second draws one that is
-# too wide. The third lies outside the object, so its perfect box does not count. All three give a
-# logit of 0, which is a score of 0.5. The scores cancel and the largest CIoU is 1, so each target
-# is just the point's CIoU to the sixth power.
+# It must give the targets of our loops.
 
 # %% tags=["nbval-check-output"]
-from helpers.boxes import Detections
-
-truth, points = Detections([[0, 0, 40, 40]]), torch.tensor([[12.0, 20], [28, 20], [44, 20]])
-drawn = torch.tensor([[[0.0, 0, 40, 40], [0, 0, 50, 40], [0, 0, 40, 40]]])
-chosen = assign(torch.zeros(1, 3, 1), drawn, truth, candidates(truth.boxes, points))
-overlap = float(complete_iou(truth.boxes[0], drawn[0, 1]))
-print(f"the wide box has a CIoU of {overlap:.3f}, and {overlap:.3f}^6 = {overlap**6:.3f}")
-print("points", chosen.anchors.tolist(), "get the targets", [f"{t:.3f}" for t in chosen.targets])
-torch.testing.assert_close(chosen.targets, torch.tensor([1, overlap**6]))
+logits = torch.zeros(1, len(points), 1)
+result = assign(logits, drawn[None], truth, candidates(truth.boxes, points))
+assigned_targets = {(int(k), int(p)): float(t) for k, p, t in zip(*result, strict=True) if t > 0}
+torch.testing.assert_close(assigned_targets, wanted, atol=1e-5, rtol=0)
+print(f"assign agrees on all {len(wanted)} targets.")
 
 # %% [markdown]
 # ## Three losses
@@ -209,6 +246,9 @@ from helpers.yolo11.loss import distribution_loss, yolo11_loss
 lesson.source(distribution_loss)
 
 # %% [markdown]
+# A distance beyond the bins is clamped to their range, just short of the last, as Ultralytics does.
+# It can be negative too, since a stretched candidate may lie a little outside its small object.
+#
 # Try it on that sharp distribution, and on a wide one, which is drawn below.
 
 # %% tags=["nbval-check-output"]
@@ -263,8 +303,19 @@ lesson.show(plots.gallery(replace(plain, images=windows.float(), truth=moved_tru
 #
 # $$\text{average} \leftarrow \text{average} + r \cdot (\text{weights} - \text{average})$$
 #
-# Here $r = 1 / (1 + 0.05 \cdot \text{step})$. It starts near 1, so the random first weights are
-# soon forgotten, and it falls as training goes on.
+# With a fixed $r$, a step's share of the average shrinks by the same factor at every later step,
+# which is what "exponential" means. A small $r$ is smooth, but slow to forget the random start. So
+# the course lets it fall: $r = 1 / (1 + 0.05 \cdot \text{step})$. Here are both, on a made-up
+# weight that settles at 1.
+
+# %%
+jittery = 1 - (-torch.arange(200) / 10).exp() + 0.15 * torch.randn(200)
+fixed, falling = [jittery[0]], [jittery[0]]
+for step, value in enumerate(jittery[1:], start=1):
+    fixed.append(fixed[-1].lerp(value, 0.02))
+    falling.append(falling[-1].lerp(value, 1 / (1 + 0.05 * step)))
+lines = {"average, falling r": (range(200), falling), "average, r = 0.02": (range(200), fixed)}
+lesson.show(plots.curves(lines, "step", "value", dots={"the weight": (range(200), jittery)}))
 
 # %%
 from helpers.training.averaging import WeightAverage
@@ -353,7 +404,6 @@ lesson.explore(
 # YOLOv1 with a 16 × 16 grid, as fine as YOLO11's finest.
 
 # %%
-from helpers.inference.detect import detect
 from helpers.training.detection import detect_and_score
 
 detectors = {f"YOLOv1, {n} × {n}": teach(new_detector("fast", grid_size=n)) for n in (8, 16)}
@@ -366,27 +416,33 @@ lesson.table(["detector", "test mAP@0.5", "test mAP@0.5:0.95"], rows)
 lesson.report(yolov1_map50=rows[0][1], yolov1_fine_map50=rows[1][1], yolo11_map50=rows[2][1])
 
 # %% [markdown]
-# Here is what each finds in the busiest test scene. Look where the shapes lie closest together.
-
-# %%
-busiest = test[[int(test.truth.image_ids.bincount().argmax())]]
-panels = {name: detect(detector, busiest.images) for name, detector in detectors.items()}
-lesson.show(plots.side_by_side(busiest.images[0] // 4, panels, legend=SHAPE_NAMES))  # dimmed
-
-# %% [markdown]
-# Where does the gap come from? Sort the objects into those that have a cell of the 8 × 8 grid to
-# themselves, and those that share one. For each kind, count how many are found: by a box of the
-# right class, with an IoU of 0.5 and a score of 0.25 or more.
+# Here is what each finds in the busiest test scene and, below that, the objects that it misses: no
+# box of their class, with a score of 0.25 or more, reaches an IoU of 0.5 with them.
 
 # %%
 from helpers.metrics.pairs import candidate_pairs
 
-slots = detectors["YOLOv1, 8 × 8"].grid.slots(test.truth)
-is_alone, recalls = slots.bincount()[slots] == 1, {}
+busiest, is_found, boxes, missed = int(test.truth.image_ids.bincount().argmax()), {}, {}, {}
 for name, table in found.items():
-    is_found = torch.zeros(len(test.truth))
-    is_found[candidate_pairs(table[table.scores >= 0.25], test.truth, 0.5).objects] = 1
-    recalls[name] = {"alone": is_found[is_alone].mean(), "sharing": is_found[~is_alone].mean()}
+    sure, is_found[name] = table[table.scores >= 0.25], torch.zeros(len(test.truth), dtype=bool)
+    is_found[name][candidate_pairs(sure, test.truth, 0.5).objects] = True
+    boxes[name], lost = sure.in_image(busiest), test.truth[~is_found[name]].in_image(busiest)
+    missed[f"{name}: {len(lost)} missed"] = lost
+pale = 155 + test.images[busiest] // 3
+lesson.show(plots.side_by_side(pale, boxes))
+lesson.show(plots.side_by_side(pale, missed, legend=SHAPE_NAMES))
+
+# %% [markdown]
+# Where does the gap come from? Sort the objects into those that have a cell of the 8 × 8 grid to
+# themselves, and those that share one. For each kind, count how many are found.
+
+# %%
+slots = detectors["YOLOv1, 8 × 8"].grid.slots(test.truth)
+kinds = {"alone": slots.bincount()[slots] == 1, "sharing": slots.bincount()[slots] > 1}
+recalls = {
+    name: {kind: hits[are_so].float().mean() for kind, are_so in kinds.items()}
+    for name, hits in is_found.items()
+}
 lesson.show(plots.bars(recalls, "objects, by their 16-pixel cell", "share found"))
 lesson.report(most_that_8_by_8_can_find=len(slots.unique()) / len(slots))
 
@@ -432,6 +488,10 @@ for name, detector in starts.items():
 lesson.show(plots.curves(lines, "step", "validation mAP@0.5"))
 
 # %% [markdown]
+# The bad start does escape in the end. The targets are tiny, not 0, and once one point's box has
+# shrunk enough to earn a real one, all the points of its level learn from it, since they share a
+# branch. But much of the run is gone by then.
+#
 # **The check that catches it** is the table above: before training, count the objects that get no
 # target. The cure is in the biases of the head's last layers. They fall from each bin to the next,
 # so that short distances are likelier, most of all on the finest level. The class biases start low,
@@ -462,7 +522,7 @@ if lesson.profile == "full":
 # ## Exercises
 #
 # **1.** Return the distribution that DFL asks for, as a list of `num_bins` probabilities.
-# `distance` is in strides, from 0 up to and including the last bin.
+# `distance` is in strides, from 0 up to and including the last bin, and needs no clamp.
 
 
 # %%

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -13,16 +13,16 @@
 # %% [markdown]
 # # 12 · The Mapillary post-mortem
 #
+# **This is a reconstruction.** In 2023, two notebooks trained YOLOv1 on 19,346 photos of road
+# signs: Kaggle's "Traffic Signs Dataset (Mapillary and DFG)". They had faults, and their author did
+# what few of us do, and [published the
+# list](https://github.com/benisalla/yolo-object-detector/tree/main/legacy). We have neither that
+# data nor those scores. So we put the listed faults into our own code, run it on generated streets,
+# and measure. The faults are the author's account. The code, the training, the order of discovery
+# and every score are ours.
+#
 # So far we have believed every score that we printed. But a score is the output of a program, and a
 # faulty program prints one just as readily. **How can a score lie, and by how much?**
-#
-# In 2023, two notebooks trained YOLOv1 on 19,346 photos of road signs: Kaggle's "Traffic Signs
-# Dataset (Mapillary and DFG)". They had faults, and their author did what few of us do, and
-# [published the list](https://github.com/benisalla/yolo-object-detector/tree/main/legacy).
-#
-# **This is a reconstruction.** We have neither that data nor those scores. So we put the listed
-# faults into our own code, run it on generated streets, and measure. The faults are the author's
-# account. The code, the training, the order of discovery and every score are ours.
 #
 # | | the reconstruction in short |
 # |---|---|
@@ -34,13 +34,14 @@
 # | what now prevents it | The checklist at the end: a test or an audit check for each fault. |
 #
 # Then comes a sequel on real photos, in which the score lies although no line of code is wrong. It
-# downloads a dataset from Kaggle. All of it takes two to three minutes on two recent CPU cores.
+# downloads a dataset from Kaggle. All of it takes two to three minutes on two recent CPU cores,
+# and about six on older ones.
 #
 # If you come to this chapter alone: *IoU* is the overlap of two boxes, from 0 to 1 ([notebook
 # 05](05_boxes_and_nms.ipynb)). *AP* scores the detections of one class, also from 0 to 1, and *mAP*
 # is its mean over the classes ([notebook 07](07_mean_average_precision.ipynb)).
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -122,9 +123,10 @@ lesson.show(plots.per_class(boxes.numpy(), "boxes", "A long tail"))
 #
 # ## A score too good
 #
-# Each fault is a switch around the course's own code. `Faults()` has them all off, and `LEGACY`
-# turns on the six that can touch a score. We list the training, validation and test images, and
-# train. We leave out augmentation, so that a short run is enough to learn the images by heart.
+# The list has thirteen faults. Six can touch a score, three crash, two spoil pictures, and two hide
+# behind a batch of one. Each is a switch around the course's own code. `Faults()` has them all off,
+# and `LEGACY` turns on the first six. We list the training, validation and test images, and train.
+# We leave out augmentation, so that a short run is enough to learn the images by heart.
 
 # %%
 from math import ceil
@@ -195,8 +197,8 @@ print("drawn at", misplaced[0].tolist(), f"with an IoU of {float(iou(sign.boxes,
 # %% [markdown]
 # Boxes that bad could never score so well, so the scorer must see other boxes than we do. It does:
 # this fault changes pictures, not mAP. Its real harm is that it makes *all* pictures look bad, and
-# so hides the next clue. Repair it, and compare test images (first row) with spare ones (second
-# row). The true names stand above each picture.
+# so hides the model's own mistakes. Repair it, and compare test images (first row) with spare ones
+# (second row). The true names stand above each picture.
 
 # %%
 for images in (listed[:4], new[:4]):
@@ -206,8 +208,9 @@ for images in (listed[:4], new[:4]):
     lesson.show(plots.gallery(images, detected, titles=true_names))
 
 # %% [markdown]
-# The boxes are good in both rows, but read the *names*: in the second they are often wrong. Four
-# pictures prove little, so score both sets in full, with the course's ordinary scorer.
+# The boxes are good in both rows, so any mistakes lie in the *names*. Are there more in the
+# second? Four pictures cannot say, so score both sets in full, with the course's ordinary scorer.
+# (The model still decodes its output in its own way.)
 
 # %%
 from helpers.training.detection import detect_and_score
@@ -238,7 +241,9 @@ lesson.table(["rows in common", *csv_rows], shared)
 # Every test image is a training image, and the validation file is the test file again. This is a
 # *leak*: the test asks what the model remembers, not what it has learned. The account says that
 # both files were the first 20% of the training file. Here is our version of such a slip, tried on
-# ten rows and then drawn for all. It takes its 20% of the whole list.
+# ten rows and then drawn for all. It takes its 20% of the whole list. That list is the course's own
+# split laid end to end, training images first, so that one model can sit both tests. That split
+# deals class by class, so its training part is not exactly 70%.
 
 # %% tags=["nbval-check-output"]
 from helpers.lesson.legacy.scoring import cut_lists
@@ -253,7 +258,8 @@ lesson.show(plots.list_ranges(ranges, total=len(photos)))
 # %% [markdown]
 # Each range starts where the last one *starts*, not where it ends, and a size stands where an end
 # should. Each file has a likely length and the right kind of rows, so it passes a glance. Nor could
-# the validation curve warn us: overfitting *raises* a score on training images.
+# the validation curve warn us: *overfitting*, learning the images by heart, raises a score on those
+# images.
 #
 # ## Five more faults
 #
@@ -261,8 +267,8 @@ lesson.show(plots.list_ranges(ranges, total=len(photos)))
 # in the scorer:
 #
 # - **Twenty classes.** The mAP function kept its default of 20 classes. The other 56 never counted.
-# - **`drop_last`.** This option of PyTorch's data loader throws away a last batch that is not full.
-#   In training that is harmless. In a test, it skips images.
+# - **`drop_last`.** PyTorch's `DataLoader` cuts a dataset into batches, and this option throws away
+#   a last one that is not full. In training that is harmless. In a test, it skips images.
 # - **IoU 0.2.** A box counted as a hit from an IoU of 0.2, where the custom is 0.5. All three of
 #   these pass at 0.2, and only the first at 0.5:
 
@@ -314,10 +320,13 @@ for name, model in {"whole term": whole, "legacy": gapped}.items():
 repaired_model = train(Faults(), quiet=True)
 exam = Exam(both, {True: legacy_model, False: repaired_model})
 assert np.isclose(exam.map(Faults()), detect_and_score(repaired_model, new)[1].map50)
+fair_scorer = replace(LEGACY, twenty_classes=False, drop_last=False, loose_iou=False)
+assert np.isclose(exam.map(fair_scorer), detect_and_score(legacy_model, listed)[1].map50)
 lesson.report(honest_map=exam.map(Faults()))
 
 # %% [markdown]
-# The assertion says that with every switch off, this is the course's ordinary scorer.
+# The first assertion says that with every switch off, this is the course's ordinary scorer. The
+# second closes the smaller gap: the scorer's three faults account for all of it.
 #
 # ## From the claimed score to the honest one
 #
@@ -328,8 +337,8 @@ lesson.report(honest_map=exam.map(Faults()))
 # The *bootstrap* answers with no new data. Draw as many images as you have, from those you have,
 # with replacement, so that some count twice and some not at all. Score that, and do it a few
 # hundred times. The middle 95% of those scores is the *interval*. In the code, a round is a row of
-# counts, one for each image. For now, each image is a group of its own. Here are six images, of
-# which a model got four right, in three rounds.
+# counts, one for each image. (`redraws` can keep *groups* of images together, which the sequel will
+# need. Here each is alone.) Here are six images, of which a model got four right, in three rounds.
 
 # %% tags=["nbval-check-output"]
 from helpers.metrics.bootstrap import bootstrap, redraws
@@ -338,6 +347,18 @@ lesson.source(redraws, bootstrap)
 is_right = np.array([1, 1, 0, 1, 0, 1])
 for times in redraws(range(6), rounds=3):
     print(f"counts {times}: {times @ is_right} of {times.sum()} right")
+
+# %% [markdown]
+# Do that with the honest mAP, for many rounds.
+
+# %%
+rounds = lesson.pick(5, 300)
+image_draws = redraws(range(len(both)), rounds, seed)
+honest = exam.estimate(Faults(), image_draws)
+low, high = np.percentile(honest.redrawn, [2.5, 97.5])
+title, span = f"the middle 95%: {low:.3f} to {high:.3f}", (honest.value - 0.1, honest.value + 0.1)
+lesson.show(plots.histograms({title: honest.redrawn}, "mAP of a redraw", np.round(span, 1)))
+assert (low, high) == honest.interval
 
 # %% [markdown]
 # Now the repairs. Every step is scored on the *same* redraws, so a change can be taken round by
@@ -352,8 +373,6 @@ REPAIRS = {
     "objectness_only": "decode every box, with its class",
     "missing_no_object": "retrain with the whole loss",
 }
-rounds = lesson.pick(5, 300)
-image_draws = redraws(range(len(both)), rounds, seed)
 
 # %% [markdown]
 # Start with every fault on, and turn them off in that order.
@@ -407,7 +426,7 @@ lesson.show(plots.waterfall(repair_in_turn(reversed(REPAIRS))))
 # %%
 def mixture(leaked_share, **switches):
     faults = Faults(leaky_split=True, **switches)
-    counts = exam.counted(faults, leaked_share)
+    counts = exam.image_counts(faults, leaked_share)
     title = f"mAP {exam.map(faults, counts):.3f} on {counts.sum()} images"
     title += f", of which {counts[:size].sum()} were trained on"
     return plots.per_class(exam.ap(faults, counts), "AP", title, top=1.02)
@@ -417,7 +436,7 @@ switches = {name: Switch() for name in REPAIRS if name != "leaky_split"}
 lesson.explore(mixture, **switches, leaked_share=Slider(0, 1, 0.25, step=0.05))
 
 # %% [markdown]
-# ## Bug clinic: the faults that were loud
+# ## Bug clinic: the rest of the list
 #
 # Three more faults crashed, each on input that is perfectly valid: a sign whose centre is on the
 # very edge, a class id written as `3.0`, and a photo that is grey or has a transparency channel.
@@ -443,9 +462,10 @@ for name, attempt in crashes.items():
 # %% [markdown]
 # These faults are the kindest. A crash names its line, and nobody mistakes it for a result.
 #
-# The webcam's fault is quiet again: width and height were exchanged. That is easily done, since a
-# frame is an array whose *height* comes first. In our version, boxes are stretched to the frame
-# with each x scaled by its height, and each y by its width. On a square image nobody can tell.
+# The rest are quiet again. One was in a demonstration on a webcam's video: width and height were
+# exchanged. That is easily done, since a frame is an array whose *height* comes first. In our
+# version, boxes are stretched to the frame with each x scaled by its height, and each y by its
+# width. On a square image nobody can tell.
 
 # %%
 from helpers.datasets.letterbox import scaled
@@ -590,7 +610,7 @@ print(f"same signs minus unseen signs: {results['same signs'] - results['unseen 
 #
 # **1.** Write the split that was meant. From the number of rows and each part's share, return the
 # edges, so that part `i` is `rows[edges[i]:edges[i + 1]]` and every row is in exactly one part.
-# There may be any number of parts. Each edge is the whole number nearest to its exact place.
+# There may be any number of shares, and they add up to 1. Each edge is its exact place, rounded.
 
 
 # %%
@@ -636,16 +656,16 @@ lesson.check(shifted_iou)
 
 
 # %%
-def mean_by_track(hits, drawn): ...
+def share_of_hits(hits, drawn): ...
 
 
-lesson.check(mean_by_track)
+lesson.check(share_of_hits)
 
 # %% [markdown]
 # <details><summary>Solution</summary>
 #
 # ```python
-# def mean_by_track(hits, drawn):
+# def share_of_hits(hits, drawn):
 #     frames = [hit for track in drawn for hit in hits[track]]
 #     return sum(frames) / len(frames)
 # ```

@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -21,10 +21,11 @@
 # and predict. Set `root` below to your own YOLO, VOC or COCO folder, which is only ever read.
 # Without one, the notebook downloads BCCD (8 MB): 364 microscope photos of red (RBC) and white
 # (WBC) blood cells and platelets, from
-# [Shenggan/BCCD_Dataset](https://github.com/Shenggan/BCCD_Dataset), under the MIT licence. On those
-# it runs in two to three minutes on two recent CPU cores, and the remarks below are about them.
+# [Shenggan/BCCD_Dataset](https://github.com/Shenggan/BCCD_Dataset), under the MIT licence. On
+# those it runs in two to three minutes on two recent CPU cores, or twice that on older ones, and
+# the remarks below are about them.
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -81,8 +82,8 @@ can_flip = root is None if flip is None else flip
 # %% [markdown]
 # ## Three ways to write one box
 #
-# Labelling tools export one of three formats. Here is one box, from (20, 10) to (60, 50) in an
-# image of 200 × 100, in each of them.
+# Labelling tools export one of three formats, which notebook 05 drew. Here is one box, from (20,
+# 10) to (60, 50) in an image of 200 × 100, in each of them.
 #
 # | format | file | the box | what the numbers are |
 # |---|---|---|---|
@@ -140,18 +141,35 @@ lesson.show(plots.box_sizes(findings.box_sizes()))
 #
 # A held-out image *leaks* if the model has as good as seen it. The audit looks for three kinds: the
 # same file, the same picture after a change, and frames of one recording. The second is the hard
-# one. Every image is shrunk to 32 × 32 and made grey, and a likely pair goes through three steps:
+# one. Every image is shrunk to 32 × 32 and made grey. A quick look at 8 × 8 picks its few nearest
+# rivals, and each such pair goes through three steps:
 #
 # - Give the first the grey levels of the second, darkest to darkest. That undoes a change of
 #   brightness.
 # - Keep only the `detail`: each pixel less the mean of its neighbours. Otherwise any two photos
 #   with sky above and road below would look alike.
-# - Ask that the details agree as a whole (their *cosine similarity* is 1 if one is a positive
-#   multiple of the other), and in every small patch.
+# - Ask that the details agree as a whole, and in every small patch. The whole is judged by their
+#   *cosine similarity*: the dot product, divided by both lengths. It is 1 if one is a positive
+#   multiple of the other, and near 0 if they are unrelated. A copy needs 0.92.
+#
+# Here are the steps for a darker copy of the first photo, and for another photo.
 
 # %%
-from helpers.datasets.duplicates import becomes
+from helpers.datasets.duplicates import becomes, detail, retoned
 
+original = photos.thumbnails[:1]
+others = {"darker copy": (255 * (original / 255) ** 3).byte(), "another": photos.thumbnails[-1:]}
+strips = {"first photo": [original, original, detail(original.float(), 5)]}
+for name, other in others.items():
+    toned = retoned(other, original)
+    details = detail(toned.float(), 5), strips["first photo"][2]
+    similarity = torch.cosine_similarity(*(each.flatten() for each in details), dim=0)
+    strips[f"{name}: {similarity:.2f}"] = [other, toned, details[0]]
+
+# %%
+tiles = [tile for a, b, c in strips.values() for tile in (a, b, (128 + 4 * c).clamp(0, 255).byte())]
+titles = [title for name in strips for title in (name, "retoned", "detail")]
+lesson.show(plots.image_grid(torch.cat(tiles).numpy(), titles, columns=3))
 lesson.source(becomes)
 
 # %% [markdown]
@@ -171,8 +189,10 @@ if pairs:
 
 # %% [markdown]
 # Even BCCD has one: the same spot of a slide, photographed twice. Training leaves such images out
-# of its scores. Frames of a recording may look quite different, so they are known by their names.
-# What comes before the frame's number names the recording:
+# of its scores. Frames of a recording may look quite different, so they are known by their names. A
+# name counts if its last number follows a word for a film, such as `mp4`, `video` or `frame`, or
+# follows two other numbers. What comes before it then names the recording. A camera's plain counter
+# does not count:
 
 # %% tags=["nbval-check-output"]
 from helpers.datasets.recordings import find_recordings
@@ -188,9 +208,9 @@ for name, recording in zip(names, find_recordings(names), strict=True):
 # ## Memorise four photos
 #
 # As in notebook 08, first ask for something trivial: learn four photos by heart. A photo reaches
-# the network in a *letterbox*: scaled to fit with its proportions kept, and padded. Look at the
-# black-and-white boxes here, which are the labels. If they do not sit on their objects, stop. A
-# network can memorise wrong boxes too, so no score will tell you that.
+# the network in a *letterbox*: scaled to fit with its proportions kept, and padded. First look at
+# the labels alone. If they do not sit on their objects, stop. A network can memorise wrong boxes
+# too, so no score will tell you that.
 
 # %%
 from helpers.inference.detect import detect
@@ -198,7 +218,13 @@ from helpers.inference.detect import detect
 data = reading | {"skip_bad": skip_bad, "image_size": image_size or lesson.pick(64, 224, 640)}
 memorised = lesson.train("overfit", quiet=True, overfit=4, epochs=lesson.pick(1, None), **data)
 four = memorised.data.train
-lesson.show(plots.gallery(four, detect(memorised.detector, four.images), columns=2))
+lesson.show(plots.gallery(four, columns=2))
+
+# %% [markdown]
+# The network's boxes should now cover the labels.
+
+# %%
+lesson.show(plots.gallery(four, detect(memorised.detector, four.images)))
 lesson.report(overfit_map50=memorised.metrics["map50"])
 
 # %% [markdown]
@@ -227,6 +253,18 @@ val = run.data.val.images
 found = detect_in(run.detector, val, conf_threshold=0.001)
 mistakes = find_mistakes(found, val.truth, len(val.class_names))
 lesson.show(plots.curve_grid(class_curves(found, val.truth, len(val.class_names)), val.class_names))
+
+# %% [markdown]
+# A small validation set gives a rough score. Notebook 12's bootstrap says how rough, and a test set
+# of about this size is no surer.
+
+# %%
+import numpy as np
+
+from helpers.metrics.bootstrap import Marks, bootstrap, redraws
+
+marks, draws = Marks(found, val.truth, len(val.class_names)), redraws(range(len(val)), 300, seed)
+print("validation mAP@0.5:", bootstrap(marks.map, np.ones(len(val), int), draws), lesson.mark)
 
 # %% [markdown]
 # A curve covers all thresholds, but a program needs one. A common choice is the one with the best
@@ -262,17 +300,19 @@ lesson.show(plots.detection_confusion(mistakes, val.class_names))
 lesson.show(plots.false_alarms(val, mistakes))
 
 # %% [markdown]
-# The classes are hardly ever confused. Most errors concern red cells, and the close-ups show that
-# many of these false alarms *are* red cells, which nobody labelled. That part of the score is the
-# labels' fault, not the model's. On your own data too, the most confident false alarms are the
-# quickest way to find missing labels. Next, the largest objects that were missed:
+# The classes are hardly ever confused. Red cells have the most errors, because they are the most
+# common, but by the share of its row, the small platelets are missed most. The close-ups show that
+# many false alarms *are* cells, which nobody labelled. That part of the score is the labels'
+# fault, not the model's. On your own data too, the most confident false alarms are the quickest
+# way to find missing labels. Next, each class's largest misses:
 
 # %%
 lesson.show(plots.misses(val, mistakes))
 
 # %% [markdown]
-# Look for what they share, since that tells you which photos to add. Here, many are cells that
-# touch or overlap their neighbours.
+# Look for what they share, since that tells you which photos to add. Here, most of the red cells
+# touch or overlap their neighbours. The platelets are plain to see, but they are rare, and at this
+# input size only a dozen pixels wide.
 #
 # ## Fine-tuning
 #
@@ -309,9 +349,9 @@ lesson.report(scratch_map50=runs["from scratch"].metrics["map50"])
 lesson.report(fine_tuned_map50=runs["fine-tuned"].metrics["map50"])
 
 # %% [markdown]
-# Even shapes give a head start. This is one short run of each, and neither has levelled off, so it
-# shows who learns sooner, not who ends higher. Expect the lead to shrink with more photos and
-# steps.
+# Even shapes give a head start. This is one short run of each, scored on 24 photos, so the curves
+# jump about. Neither has finished learning, so they show who learns sooner, not who ends higher.
+# Expect the lead to shrink with more photos and steps.
 #
 # ## Bug clinic: augment, then split
 #
@@ -386,8 +426,6 @@ except api.VisionError as error:  # your dataset may have no test split
 # program, keep a `Predictor`. Its boxes are in the photo's own pixels.
 
 # %%
-import numpy as np
-
 predictor, path = api.Predictor(run.best), photos.paths[new[-1]]
 boxes = predictor(path, conf_threshold=mistakes.best_f1.threshold)
 print(boxes[:3])
@@ -418,9 +456,9 @@ lesson.check(to_yolo_row)
 # ```
 # </details>
 #
-# **2.** A photo is scaled to fit a square of `side` pixels, and centred in it. Where does a box end
-# up? Return its `(x1, y1, x2, y2)`, without rounding. The next cell shows what `helpers` makes of
-# one case.
+# **2.** A photo is shrunk or enlarged, keeping its proportions, until it just fits a square of
+# `side` pixels, and is centred in it. Where does a box end up? Return its `(x1, y1, x2, y2)`, without
+# rounding. The next cell shows what `helpers` makes of one case.
 
 # %% tags=["nbval-check-output"]
 from helpers.boxes import Detections

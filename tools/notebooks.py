@@ -22,6 +22,7 @@ from tools.set_up import is_up_to_date
 ROOT = Path(__file__).resolve().parents[1]
 LARGEST_NOTEBOOK = 1_500_000  # bytes
 LARGEST_PNG = 200_000
+KEPT_METADATA = ("tags", "jupyter")
 
 
 def sources(prefix: str = "") -> list[Path]:
@@ -71,7 +72,8 @@ def publish(source: Path) -> None:
     ran = [cell for cell in executed.cells if "injected-parameters" not in cell.metadata["tags"]]
     notebook, count = jupytext.read(source), 0
     for index, (cell, result) in enumerate(zip(notebook.cells, ran, strict=True)):
-        cell.id, cell.metadata = f"cell-{index}", {"tags": tags} if (tags := _tags(cell)) else {}
+        cell.id = f"cell-{index}"
+        cell.metadata = {key: cell.metadata[key] for key in KEPT_METADATA if key in cell.metadata}
         if cell.cell_type == "code":
             cell.execution_count = count = count + 1
             cell.outputs = _merge_streams(result.outputs)

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 ROOT = Path(__file__).resolve().parents[1]
 TAG = "set-up"
+FOLDED = {"tags": [TAG, "hide-input"], "jupyter": {"source_hidden": True}}  # on the site; in Lab
 BADGES = re.compile(r"\n\n\[!\[Open in Colab\].*")
 GITHUB = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+?)(\.git)?/?")
 
@@ -40,7 +41,8 @@ def with_set_up(notebook: NotebookNode, name: str, url: str) -> NotebookNode:
     heading, cell = notebook.cells[:2]
     heading.source = with_badges(heading.source, name, url)
     if TAG not in cell.metadata.get("tags", []):
-        notebook.cells.insert(1, cell := nbformat.v4.new_code_cell(metadata={"tags": [TAG]}))
+        notebook.cells.insert(1, cell := nbformat.v4.new_code_cell())
+    cell.metadata.update(copy.deepcopy(FOLDED))
     cell.source = template.replace('REPOSITORY = ""', f'REPOSITORY = "{url}"').strip()
     return notebook
 

@@ -12,7 +12,7 @@ from helpers.plots.scenes import draw_box
 from helpers.plots.style import GREEN, GREY, INK, ORANGE, SKY, YELLOW, fixed_panels, panels, styled
 
 SIGNED = "RdBu_r"  # red above zero, blue below
-CHANNEL_COLOURS = {"R": "#F0997A", "G": "#6CCBB0", "B": SKY}
+STRIP_COLOURS = {"R": "#F0997A", "G": "#6CCBB0", "B": SKY, "a": YELLOW, "b": SKY, "c": "#6CCBB0"}
 
 Region = tuple[int, int, int, int]  # left, top, right, bottom, in cells
 
@@ -119,13 +119,13 @@ def number_grids(
 
 @styled
 def memory_strips(strips: Mapping[str, Sequence[str]]) -> Figure:
-    """Titled runs of memory, a cell per name. A name that starts with R, G or B has that colour."""
+    """Titled runs of memory, a cell per name. Its first letter gives a name its colour."""
     length = max(map(len, strips.values()))
     figure, (axes,) = panels(1, 0.52 * length + 0.2, 0.85 * len(strips) + 0.25)
     for index, (title, names) in enumerate(strips.items()):
         axes.text(0, 2 * index + 0.8, title)
         for place, name in enumerate(names):
-            colour = CHANNEL_COLOURS.get(name[0], "#DDDDDD")
+            colour = STRIP_COLOURS.get(name[0], "#DDDDDD")
             corners = place, 2 * index + 1, place + 1, 2 * index + 2
             draw_box(axes, corners, fill=True, facecolor=colour, edgecolor="white", linewidth=2)
             axes.text(place + 0.5, 2 * index + 1.5, name, ha="center", va="center", size=9)

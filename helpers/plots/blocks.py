@@ -1,4 +1,4 @@
-"""Wiring diagrams of YOLO11's blocks."""
+"""Wiring diagrams: YOLO11's blocks, and two for earlier notebooks."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +19,20 @@ class Diagram(NamedTuple):
 
 # fmt: off
 DIAGRAMS = {
+    "Buffers": Diagram(
+        {"c": (0, 0, "conv 3"), "s": (1.3, 0, "buffer\n7 × 7"), "p": (2.6, 0, "pool 2"),
+         "l": (3.9, 0, "buffer\n14 × 14"), "b": (5.2, 0, "conv 2"),
+         "C": (0, 1.7, "conv 3"), "S": (1.3, 1.2, "buffer\nstays empty"), "P": (2.6, 1.2, "pool 2"),
+         "L": (3.9, 1.7, "buffer\n14 × 14"), "B": (5.2, 1.7, "conv 2")},
+        ["csplb", "CLB", "SP"],
+        ((0.2, 0.45, "the error's right way"), (0.2, 1.25, "with bug 2"))),
+    "YOLOv1": Diagram(
+        {"t": (0, 0, "input\ntrue boxes"), "e": (1.3, 0, "encode"),
+         "g": (2.6, 0, "output\na grid of targets"), "l": (4, 0.4, "loss"),
+         "i": (0, 1.2, "input\nan image"), "n": (1.3, 1.2, "network"),
+         "o": (2.6, 1.2, "output\na grid of guesses"), "d": (4, 1.2, "decode"),
+         "b": (5, 1.2, "output\nboxes")},
+        ["tegl", "inodb", "ol"]),
     "Conv": Diagram(
         {"i": (0, 0, "input"), "c": (1, 0, "convolution\nno bias"), "n": (2, 0, "batch norm"),
          "a": (3, 0, "SiLU"), "o": (4, 0, "output")},
@@ -92,7 +106,8 @@ def block(name: str) -> Figure:
     texts = {}
     for key, (column, row, label) in nodes.items():
         face, edge = ("#FDF0D5", ORANGE) if label in JOINS else ("#E3F1FA", BLUE)
-        face, edge = ("white", GREY) if label.startswith(("input", "output")) else (face, edge)
+        if label.startswith(("input", "output", "buffer")):
+            face, edge = "white", GREY
         frame = {"boxstyle": "round,pad=0.45", "fc": face, "ec": edge}
         texts[key] = axes.text(column, row, label, ha="center", va="center", size=9, bbox=frame)
     for start, end in (pair for path in paths for pair in pairwise(path)):

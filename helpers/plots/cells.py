@@ -26,17 +26,15 @@ from helpers.yolov1 import Grid, Targets
 PREDICTOR_COLOURS = ORANGE, PINK
 
 
-def draw_grid(axes: Axes, grid: Grid, has_object: Tensor) -> None:
-    """The cells, numbered, with those that hold an object (S, S) in yellow."""
+def draw_grid(axes: Axes, grid: Grid, marked: Tensor) -> None:
+    """The cells, numbered, with the marked ones (S, S) in yellow."""
     side, cell = grid.image_size, grid.image_size / grid.size
     edges = [index * cell for index in range(grid.size + 1)]
     axes.hlines(edges, 0, side, color=GREY, linewidth=0.6)
     axes.vlines(edges, 0, side, color=GREY, linewidth=0.6)
-    for row, column in has_object.nonzero().tolist():
+    for row, column in marked.nonzero().tolist():
         corners = edges[column], edges[row], edges[column + 1], edges[row + 1]
-        draw_box(axes, corners, color=YELLOW, fill=True, alpha=0.35)
-        draw_box(axes, corners, color=INK, linewidth=4)
-        draw_box(axes, corners, color=YELLOW, linewidth=2.2)
+        draw_box(axes, corners, facecolor=YELLOW, edgecolor=INK, lw=0.6, fill=True, alpha=0.85)
     for index in range(0, grid.size, 1 + grid.size // 9):  # plain text draws faster than ticks
         axes.text((index + 0.5) * cell, side * 1.02, str(index), ha="center", va="top", size=8)
         axes.text(-side * 0.02, (index + 0.5) * cell, str(index), ha="right", va="center", size=8)
@@ -55,17 +53,17 @@ def draw_centres(axes: Axes, boxes: Tensor) -> None:
 def on_grid(
     image: Tensor,
     tables: Mapping[str, Detections],
-    targets: Targets,
+    marked: Tensor,
     grid: Grid,
     class_names: Sequence[str] = (),
 ) -> Figure:
-    """An image under the grid, once for each titled table of boxes."""
+    """An image under the grid, once for each titled table of boxes. `marked` (S, S) is yellow."""
     places = [(0.55 + 3.9 * index, 0.55, 3.2, 3.2) for index in range(len(tables))]
     figure, row = fixed_panels(3.9 * len(tables), 4.1, *places)
     for axes, (title, table) in zip(row, tables.items(), strict=True):
         draw_image(axes, image)
-        draw_grid(axes, grid, targets.has_object[0])
-        draw_table(axes, table, class_names, with_scores=False)
+        draw_grid(axes, grid, marked)
+        draw_table(axes, table, class_names, with_scores=bool((table.scores != 1).any()))
         draw_centres(axes, table.boxes)
         axes.text(0.5, 1.03, title, ha="center", transform=axes.transAxes)
     return figure

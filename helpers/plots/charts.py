@@ -1,6 +1,6 @@
 """Lines and bars."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from helpers.plots.style import INK, PALETTE, fixed_panels, panels, styled
+from helpers.plots.style import GREY, INK, PALETTE, fixed_panels, panels, styled
 from helpers.training.loop import Epoch
 
 MARKERS = "osD^vP"  # so that no two lines differ by colour alone
@@ -47,11 +47,35 @@ def draw_lines(axes: Axes, lines: Lines, xlabel: str, ylabel: str, log_y: bool =
 
 
 @styled
-def curves(lines: Lines, xlabel: str, ylabel: str, title: str = "", log_y: bool = False) -> Figure:
-    """One line for each `label: (x values, y values)`."""
+def curves(
+    lines: Lines,
+    xlabel: str,
+    ylabel: str,
+    title: str = "",
+    log_y: bool = False,
+    dots: Lines | None = None,
+) -> Figure:
+    """One line for each `label: (x values, y values)`, over any grey `dots` of the same form."""
     figure, (axes,) = panels(1, 6.8, 3.5)
+    for label, (x, y) in (dots or {}).items():
+        axes.plot(x, y, ".", color=GREY, markersize=3, label=label)
     draw_lines(axes, lines, xlabel, ylabel, log_y)
     axes.set_title(title)
+    return figure
+
+
+@styled
+def descents(paths: Lines, loss: Callable[[Any, Any], Any], xlabel: str, ylabel: str) -> Figure:
+    """Labelled paths, a dot for each step, over the contours of a loss that is least at (0, 0)."""
+    figure, (axes,) = panels(1, 8, 3.6)
+    for marker, (label, (x, y)) in zip(MARKERS, paths.items(), strict=False):
+        axes.plot(x, y, label=label, marker=marker, markersize=3.5, linewidth=1)
+    axes.plot(0, 0, "*", color=INK, markersize=13, label="the lowest loss")
+    axes.margins(0.1)
+    x, y = np.meshgrid(np.linspace(*axes.get_xlim(), 200), np.linspace(*axes.get_ylim(), 100))
+    axes.contour(x, y, np.sqrt(loss(x, y)), 10, colors="#C8C8C8", linewidths=0.8, zorder=0)
+    axes.set(xlabel=xlabel, ylabel=ylabel, title="a grey line joins points of equal loss")
+    figure.legend(loc="outside lower center", ncols=len(paths) + 1)
     return figure
 
 
@@ -65,7 +89,7 @@ def bars(
     width = 0.8 / len(groups)
     for index, (label, heights) in enumerate(groups.items()):
         places = np.arange(len(categories)) + (index - (len(groups) - 1) / 2) * width
-        values = [heights[category] for category in categories]
+        values = [float(heights[category]) for category in categories]
         hatch = HATCHES[index % 4]
         drawn = axes.bar(places, values, width, label=label, hatch=hatch, edgecolor="white")
         axes.bar_label(drawn, fmt="%.2f", fontsize=8)
@@ -91,9 +115,8 @@ def history(rows: Sequence[Epoch], epochs: int | None = None, split: str = "vali
     losses = losses or {"loss": (done, [row["loss"] for row in rows])}
     figure, (left, right) = panels(2, 9, 3.2)
     draw_lines(left, losses, "epoch", "training loss", log_y=True)
-    draw_lines(
-        right, merits, "epoch", f"{split} {'score' if len(merits) > 1 else next(iter(merits))}"
-    )
+    merit = "mAP" if "map50" in rows[0] else ", ".join(merits)
+    draw_lines(right, merits, "epoch", f"{split} {merit}")
     if len(merits) > 1:
         right.set_ylim(0, 1.03)
     for axes in (left, right):
@@ -109,7 +132,7 @@ def rankings(names: Sequence[str], columns: Mapping[str, Sequence[float]]) -> Fi
         drawn = axes.barh(range(len(names)), values, color=PALETTE[index])
         axes.bar_label(drawn, fmt="{:,.0f}" if max(values) > 500 else "{:.1f}", padding=3, size=9)
         axes.set_yticks(range(len(names)), [""] * len(names) if index else names)
-        axes.set(xlabel=label, xlim=(0, 1.22 * max(values)), ylim=(len(names) - 0.4, -0.6))
+        axes.set(xlabel=label, xlim=(0, 1.22 * max(values) or 1), ylim=(len(names) - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(4, prune="upper"))
     return figure
 

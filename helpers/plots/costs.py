@@ -22,7 +22,8 @@ def roofline(kinds: Mapping[str, Sequence[LayerCost]], peak: float, bandwidth: f
     for index, (kind, costs) in enumerate(kinds.items()):
         speeds = [cost.flops / cost.seconds / 1e9 for cost in costs]
         axes.plot([cost.intensity for cost in costs], speeds, MARKERS[index % 6], label=kind)
-    axes.set(xscale="log", yscale="log", xlabel="FLOPs per byte moved", ylabel="GFLOPs per second")
+    axes.set(xscale="log", yscale="log", xlabel="intensity: FLOPs per byte moved (log scale)")
+    axes.set_ylabel("GFLOPs per second (log scale)")
     axes.margins(y=0.1)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))

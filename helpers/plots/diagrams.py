@@ -93,9 +93,36 @@ def measured_boxes(
         draw_arrow(axes, (x1, y1), (x2, y2))
         axes.plot(x1, y1, "o", color=INK, markersize=5)
         place = x1 + 0.4 * (x2 - x1), y1 + 0.4 * (y2 - y1)
-        axes.text(*place, name, ha="center", va="center", backgroundcolor="white")
+        axes.text(*place, name, ha="center", va="center", bbox={"fc": "w", "ec": "none", "pad": 1})
+        axes.update_datalim([(x1, y1), (x2, y2)])
+    axes.autoscale_view()
     axes.set(aspect=1)
     axes.invert_yaxis()
     axes.set_axis_off()
     figure.legend(loc="outside lower center", ncols=len(boxes))
+    return figure
+
+
+@styled
+def receptive_field(layers: Sequence[tuple[int, int]]) -> Figure:
+    """In one dimension, all that one cell reads through layers of (kernel, stride), first first."""
+    figure, (axes,) = panels(1, 6.4, 0.9 + 0.75 * len(layers))
+    counts = [1]  # of the cells that matter, from the input up
+    for kernel, stride in reversed(layers):
+        counts.insert(0, (counts[0] - 1) * stride + kernel)
+    places = [float(index) for index in range(counts[0])]
+    axes.scatter(places, [0] * len(places), s=200, marker="s", fc="#E3F1FA", ec=BLUE, zorder=3)
+    labels = [f"{counts[0]} pixels"]
+    for height, ((kernel, stride), count) in enumerate(zip(layers, counts[1:], strict=True), 1):
+        windows = [places[index * stride : index * stride + kernel] for index in range(count)]
+        places = [sum(window) / kernel for window in windows]
+        for place, window in zip(places, windows, strict=True):
+            for source in window:
+                axes.plot([source, place], [height - 1, height], color=GREY, linewidth=1)
+        axes.scatter(places, [height] * count, s=200, fc="#E3F1FA", ec=BLUE, zorder=3)
+        labels.append(f"kernel {kernel}, stride {stride}")
+    axes.set(xticks=[], ylim=(-0.3, len(layers) + 0.3))
+    axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
     return figure

@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from helpers.boxes import Detections
+from helpers.boxes import Detections, places
 from helpers.datasets.labelled import LabelledImages
 from helpers.metrics.curve import average_precision
 from helpers.metrics.mistakes import Mistakes
-from helpers.plots.ranking import Curve
+from helpers.plots.ranking import Curve, fill_envelope
 from helpers.plots.scenes import TRUTH_LINE, draw_box, draw_image, zoom
-from helpers.plots.style import BLUE, SKY, VERMILION, fixed_panels, panels, short, styled
+from helpers.plots.style import BLUE, VERMILION, fixed_panels, panels, short, styled
 
 MOST_CURVES, MOST_CONFUSED_CLASSES, CLOSE_UPS = 24, 20, 10
 COLUMNS, PANEL = 5, 1.75  # inches
@@ -26,7 +26,7 @@ def curve_grid(curves: Mapping[int, Curve], class_names: Sequence[str]) -> Figur
     shown = sorted(aps, key=aps.__getitem__)[:MOST_CURVES]
     columns = min(len(shown), 6)
     rows, side = math.ceil(len(shown) / columns), 1.25 if columns > 3 else 2.1
-    places = [
+    frames = [
         (
             0.65 + (side + 0.3) * (i % columns),
             0.55 + (side + 0.7) * (rows - 1 - i // columns),
@@ -37,12 +37,12 @@ def curve_grid(curves: Mapping[int, Curve], class_names: Sequence[str]) -> Figur
     ]
     heading = 0.3 * (len(aps) > len(shown))
     figure, grid = fixed_panels(
-        0.6 + (side + 0.3) * columns, 0.35 + (side + 0.7) * rows + heading, *places
+        0.6 + (side + 0.3) * columns, 0.35 + (side + 0.7) * rows + heading, *frames
     )
     for index, (axes, class_id) in enumerate(zip(grid, shown, strict=True)):
         precision, recall = curves[class_id]
         recall, precision = np.r_[0, recall], np.r_[precision[:1].sum(), precision]
-        axes.fill_between(recall, precision, color=SKY, alpha=0.3, linewidth=0)
+        fill_envelope(axes, precision, recall)
         axes.plot(recall, precision, color=BLUE)
         axes.set(xlim=(0, 1.03), ylim=(0, 1.05), xticks=[0, 1], yticks=[0, 1])
         title = f"{short(class_names[class_id], 18)}\nAP {aps[class_id]:.3f}"
@@ -84,15 +84,16 @@ def false_alarms(images: LabelledImages, mistakes: Mistakes) -> Figure:
 
 
 def misses(images: LabelledImages, mistakes: Mistakes) -> Figure:
-    """Close-ups of the largest labelled objects that were not found."""
-    return _close_ups(images, mistakes.misses, "missed object", with_scores=False)
+    """Close-ups of the largest labelled objects that were not found. The classes take turns."""
+    turns = places(mistakes.misses.class_ids).argsort(stable=True)
+    return _close_ups(images, mistakes.misses[turns], "missed object", with_scores=False)
 
 
 @styled
 def _close_ups(images: LabelledImages, table: Detections, kind: str, with_scores: bool) -> Figure:
     shown = table[:CLOSE_UPS]
     rows, step = math.ceil(len(shown) / COLUMNS), PANEL + 0.5
-    places = [
+    frames = [
         (
             0.05 + (PANEL + 0.08) * (i % COLUMNS),
             0.4 + step * (rows - 1 - i // COLUMNS),
@@ -101,7 +102,7 @@ def _close_ups(images: LabelledImages, table: Detections, kind: str, with_scores
         )
         for i in range(len(shown))
     ]
-    figure, grid = fixed_panels(COLUMNS * (PANEL + 0.08), 0.4 + step * rows, *places)
+    figure, grid = fixed_panels(COLUMNS * (PANEL + 0.08), 0.4 + step * rows, *frames)
     for axes, row in zip(grid, shown, strict=True):
         index = int(row.image_ids)
         draw_image(axes, images.images[index])
@@ -115,6 +116,6 @@ def _close_ups(images: LabelledImages, table: Detections, kind: str, with_scores
         name = short(images.name_of(index), 26)
         axes.text(0.5, 1.04, name, ha="center", size=7.5, transform=axes.transAxes)
     keys = [Line2D([], [], color=VERMILION, linewidth=2.2), Line2D([], [], **TRUTH_LINE)]
-    labels = [f"{kind}: the worst {len(shown)} of {len(table):,}", "labelled box"]
+    labels = [f"{kind}: {len(shown)} of {len(table):,}", "labelled box"]
     figure.legend(keys, labels, loc="lower center", ncols=2)
     return figure

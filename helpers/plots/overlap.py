@@ -11,10 +11,13 @@ from helpers.plots.diagrams import draw_arrow
 from helpers.plots.scenes import draw_box, draw_image
 from helpers.plots.style import (
     BLUE,
-    BOX_COLOURS,
     GREEN,
+    GREY,
     INK,
     ORANGE,
+    PINK,
+    SKY,
+    VERMILION,
     fixed_panels,
     panels,
     styled,
@@ -22,7 +25,8 @@ from helpers.plots.style import (
 
 LETTERS = "ABCDEFGHIJKL"
 MOST_LISTED = len(LETTERS)
-KEPT_COLOURS = (*BOX_COLOURS, "#5B8DEF", "#9C8CFF", "#B3B3B3", "#8FE3C4", "#B08050", "#FFC0CB")
+KEPT_COLOURS = [SKY, ORANGE, GREEN, PINK, VERMILION, "#5B8DEF", "#B08050", "#9C8CFF", GREY]
+KEPT_COLOURS += ["#A8A000", "#3FB8B8", "#FF7F96"]  # all show on a pale ground, and carry black text
 
 
 @styled
@@ -46,6 +50,9 @@ def conventions(box: Tensor, size: int) -> Figure:
             axes.text(x2 + 8, middle[1], "h", va="center")
         title = f"{name}\n({', '.join(f'{number:g}' for number in numbers.tolist())})"
         axes.set(xlim=(0, size), ylim=(size, 0), aspect=1, title=title)
+        if points == [middle]:
+            shares = ", ".join(f"{number / size:.2f}" for number in numbers.tolist())
+            axes.text(size / 2, 0.96 * size, f"divided by {size}:\n({shares})", ha="center", size=9)
         axes.set(xlabel="x (pixels)", ylabel="y (pixels)")
         axes.spines[:].set_visible(True)
     return figure

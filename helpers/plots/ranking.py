@@ -32,7 +32,7 @@ def _frame(axes: Axes) -> None:
     axes.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
 
 
-def _fill_envelope(axes: Axes, precision: Floats, recall: Floats) -> None:
+def fill_envelope(axes: Axes, precision: Floats, recall: Floats) -> None:
     heights = envelope(precision)
     edges, heights = np.r_[0, recall], np.r_[heights[:1], heights]
     axes.fill_between(edges, heights, step="pre", color=SKY, alpha=0.3, linewidth=0)
@@ -75,7 +75,7 @@ def curve_by_rows(scores: Sequence[float], is_hit: Flags, curve: Curve, rows: in
         marker = {"fc": YELLOW, "ec": "none", "pad": 2} if index == rows else None
         y = 0.9 - 0.85 * index / len(lines)
         figure.text(0.02, y, line, look, family="monospace", bbox=marker)
-    _fill_envelope(axes, precision, recall)
+    fill_envelope(axes, precision, recall)
     hit = is_hit[:rows]
     axes.plot(recall, precision, color=GREY, linewidth=1)
     axes.plot(recall[hit], precision[hit], "o", color=BLUE, label="hit")
@@ -95,7 +95,7 @@ def sampled_curves(curve: Curve, ways: Mapping[str, Floats | None]) -> Figure:
     precision, recall = curve
     figure, row = panels(len(ways), 3.1 * len(ways), 3)
     for axes, (title, points) in zip(row, ways.items(), strict=True):
-        _fill_envelope(axes, precision, recall)
+        fill_envelope(axes, precision, recall)
         axes.plot(recall, precision, ".-", color=GREY, linewidth=1)
         if points is not None:
             heights = [average_precision(precision, recall, np.array([at])) for at in points]

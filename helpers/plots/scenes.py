@@ -166,3 +166,24 @@ def side_by_side(
         draw_table(axes, table, class_names, with_scores=bool((table.scores != 1).any()))
         axes.text(0.5, 1.03, title, ha="center", transform=axes.transAxes)
     return figure
+
+
+@styled
+def through_window(
+    images: Sequence[Tensor], tables: Sequence[Detections], window: Tensor, names: Sequence[str]
+) -> Figure:
+    """An image (C, H, W) and its boxes under a window (4,), and what that window shows."""
+    figure, (before, after) = fixed_panels(8, 3.6, (0.1, 0.1, 4.6, 3.15), (4.9, 0.1, 3, 3.15))
+    for axes, image, table in zip((before, after), images, tables, strict=True):
+        draw_image(axes, image)
+        draw_table(axes, table, names, with_scores=False)
+    x1, y1, x2, y2 = window.tolist()
+    draw_box(before, window, color=INK, linewidth=2, clip_on=False)
+    for name, x in (("x₁", x1), ("x₂", x2)):
+        before.text(x, y2 + 3, f"{name} = {x}", ha="center", va="top")
+    height, width = images[0].shape[-2:]
+    before.set(xlim=(min(0, x1, x2) - 15, max(width, x1, x2) + 15))
+    before.set(ylim=(max(height, y2) + 15, min(0, y1) - 3))
+    figure.text(0.3, 0.94, "the image, and the window", ha="center")
+    figure.text(0.8, 0.94, "what the network is given", ha="center")
+    return figure
