@@ -1,6 +1,5 @@
 """The `vision` command and its `yolov1-*` names."""
 
-import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -69,13 +68,10 @@ def yolov1_predict() -> int:
 
 
 def _run(options: Options) -> int:
-    gc.disable()  # sweeping what the imports make would add a third to their time
     from helpers import api  # torch takes seconds to import, and --help should not
     from helpers.api.reports import report_text
     from helpers.runtime.distributed import rank
 
-    gc.freeze()
-    gc.enable()
     if isinstance(options, TrainOptions):
         run = api.train(**vars(options))
         if rank() == 0:
