@@ -16,3 +16,9 @@ def enliven(model, images):
 def random_images(count=2, height=96, width=160, dtype=torch.float64):
     torch.manual_seed(0)
     return torch.rand(count, 3, height, width, dtype=dtype)
+
+
+def official_output(model, images):
+    """As it is exported, since otherwise it rounds its boxes to float32."""
+    model.model[-1].export = True
+    return model(images)

@@ -20,7 +20,7 @@ from helpers.yolo11.extra_heads import (
 from helpers.yolo11.fusion import fused
 from helpers.yolo11.head import DetectHead
 from helpers.yolo11.official import copy_official
-from tests.yolo11.references import enliven, random_images
+from tests.yolo11.references import enliven, official_output, random_images
 
 PUBLISHED = {
     "n": (2_624_080, 2_616_248, 6.5),
@@ -78,7 +78,7 @@ def twins(tasks, scale, head, classes, images, ours=None, **settings):
 
 
 def difference(ours, theirs, images):
-    expected = theirs(images)[0]
+    expected = official_output(theirs, images)
     if isinstance(expected, tuple):
         expected, prototypes = expected
         torch.testing.assert_close(ours(images)[-1], prototypes, atol=1e-9, rtol=0)

@@ -10,7 +10,7 @@ from helpers.inference.opening import open_detector
 from helpers.training.loop import Watcher
 from tests.inference.test_checkpoint import TouchesAFile
 from tests.photo_folders import numbered, picture, write_photos
-from tests.yolo11.references import enliven, random_images
+from tests.yolo11.references import enliven, official_output, random_images
 
 CPU = torch.device("cpu")
 
@@ -36,7 +36,8 @@ def test_an_official_file_gives_the_official_output(saved_by_ultralytics, scale)
     detector = open_detector(path, CPU).detector.double()
     assert (detector.spec.arch, detector.spec.image_size) == (f"yolo11{scale}", 160)
     assert detector.spec.class_names[79] == "class 79"
-    expected = torch.load(path, weights_only=False)["model"].double().eval()(images)[0]
+    theirs = torch.load(path, weights_only=False)["model"].double().eval()
+    expected = official_output(theirs, images)
     torch.testing.assert_close(detector.predictions(detector(images)), expected, atol=1e-7, rtol=0)
 
 
