@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.14
   - make
   - pip
   - pip:
@@ -13,19 +13,19 @@ dependencies:
       - ipython==9.19.1
       - ipywidgets==8.1.9
       - jinja2==3.1.6
-      - jupyterlab==4.7.0
+      - jupyterlab==4.7.1
       - jupytext==1.19.8
       - kagglehub==1.0.4
       - lxml==6.2.1
       - matplotlib==3.11.2
       - nbval==0.11.0
-      - numpy==2.4.6
+      - numpy==2.5.5
       - onnx==1.24.0
       - onnxscript==0.7.2
       - opencv-python==5.1.0.95
       - openvino==2026.5.1
       - papermill==2.7.0
-      - pillow==13.0.0
+      - pillow==13.1.0
       - platformdirs==4.16.0
       - pooch==1.9.0
       - pycocotools==2.0.11

@@ -138,6 +138,15 @@ def test_the_lowest_versions_from_a_git_url(machine, tmp_path):
     machine.use_the_commands()
 
 
+def test_the_newest_versions(machine):
+    wheel = next(ROOT.glob("dist/vision_from_scratch-*.whl"))
+    machine.create("3.15", [wheel, "ipykernel", "nbclient", "pytest"])
+    for notebook in NOTEBOOKS:
+        assert machine.run_alone(notebook)["profile"] == "smoke"
+    machine.move_sliders()
+    machine.use_the_commands()
+
+
 def test_the_conda_environment(machine):
     machine.run(
         "micromamba", "create", "-y", "-p", machine.prefix, "-f", "environment.yml", cwd=ROOT
