@@ -70,16 +70,26 @@ def plain_steps(task: DetectionTask, batches: list[torch.Tensor], device: torch.
     return steps
 
 
-def images_per_second(spec: DetectorSpec, batch_size: int, device: torch.device) -> list[float]:
+def check_no_waiting(steps: Callable[[], None]) -> None:
+    with warnings.catch_warnings(record=True, action="always") as waits:
+        torch.cuda.set_sync_debug_mode("warn")
+        steps()
+        torch.cuda.set_sync_debug_mode("default")
+    places = {f"{Path(w.filename).name}:{w.lineno}" for w in waits if "synchronizing" in str(w)}
+    assert not places, f"The host waits for the GPU at {sorted(places)}."
+
+
+def images_per_second(
+    spec: DetectorSpec, batch_size: int, steps: int, device: torch.device
+) -> list[float]:
     """Ours with reading and augmenting, and plain PyTorch without."""
     model = build_detector(spec, device)
-    images = load_photos(Source(root=str(fetch_bccd())), spec.image_size).letterboxed(
-        model.size_step
-    )
+    photos = load_photos(Source(root=str(fetch_bccd())), spec.image_size)
+    images = photos.letterboxed(model.size_step)
     task = DetectionTask(model, images, images, True, True, float(spec.arch == "yolo11n"))
     task.start_epoch(0)
     trainer = Trainer(task, Schedule(1_000, batch_size, 1e-4))
-    batches = list(torch.randperm(len(images)).split(batch_size))[:5]
+    batches = [torch.randperm(len(images))[:batch_size] for _ in range(steps)]
 
     def ours() -> None:
         with tuned_convolutions():
@@ -88,25 +98,15 @@ def images_per_second(spec: DetectorSpec, batch_size: int, device: torch.device)
 
     times = interleaved_medians({"ours": ours, "plain": plain_steps(task, batches, device)}, 3)
     if device.type == "cuda":
-        with warnings.catch_warnings(record=True, action="always") as waits:
-            torch.cuda.set_sync_debug_mode("warn")
-            ours()
-            torch.cuda.set_sync_debug_mode("default")
-        places = {f"{Path(w.filename).name}:{w.lineno}" for w in waits if "synchronizing" in str(w)}
-        assert not places, f"The host waits for the GPU at {sorted(places)}."
-    return [len(batches) * batch_size / time for time in times.values()]
+        check_no_waiting(ours)
+    return [steps * batch_size / time for time in times.values()]
 
 
 def ultralytics_rate(side: int, batch_size: int, device: torch.device, folder: Path) -> float:
-    """From the time that four more epochs take, so that its start-up is not counted."""
-    photos = load_photos(Source(root=str(fetch_bccd())), side)
-    settings = {"imgsz": side, "batch": batch_size, "device": str(device), "val": False}
-    data = ultralytics_peer.write_dataset(photos, folder)
-    short, long = (
-        ultralytics_peer.train(data, str(epochs), epochs=epochs, close_mosaic=0, **settings)[1]
-        for epochs in (1, 5)
-    )
-    return 4 * photos.splits.count("train") / (long.seconds - short.seconds)
+    data = ultralytics_peer.write_dataset(load_photos(Source(root=str(fetch_bccd())), side), folder)
+    copies = batch_size // 4 if device.type == "cuda" else 1  # for an epoch of 50 steps
+    settings = {"imgsz": side, "batch": batch_size, "device": str(device)}
+    return ultralytics_peer.images_per_second(data, copies, **settings)
 
 
 def main() -> None:
@@ -117,18 +117,22 @@ def main() -> None:
         sys.exit("error: there is no CUDA GPU. Add --rehearse to try these steps without one.")
     print(torch.cuda.get_device_name() if device.type == "cuda" else "", describe(device), "\n")
     shrunk = {"image_size": 128, "width": 0.125, "hidden": 64} if rehearse else {}
-    names, side, batch_size = ("a", "b", "c"), 64 if rehearse else 640, 32
+    names, steps = ("a", "b", "c"), 2 if rehearse else 30
     paper = DetectorSpec(names, "yolov1", **{"image_size": 448, "hidden": 4096} | shrunk)
+    sizes = [(64, 32)] if rehearse else [(640, 32), (320, 8)]  # the full and the default recipe
+    cases = [(paper, 32), *((DetectorSpec(names, "yolo11n", side), n) for side, n in sizes)]
     with TemporaryDirectory() as name, mock.patch.dict(os.environ, VISION_RUNS=name):
-        run_notebooks("smoke" if rehearse else "laptop")
+        header("images per second", "ours", "plain PyTorch", "ratio", "Ultralytics", "ratio")
+        for spec, batch_size in cases:
+            side = spec.image_size
+            ours, *peers = images_per_second(spec, batch_size, steps, device)
+            if spec.arch == "yolo11n" and importlib.util.find_spec("ultralytics"):
+                peers.append(ultralytics_rate(side, batch_size, device, Path(name, str(side))))
+            ratios = (f"{peer:,.0f} | {ours / peer:.2f}" for peer in peers)
+            row(f"{spec.arch}, {side} pixels, batch {batch_size}", f"{ours:,.0f}", *ratios)
         train_paper_network(Path(name, "paper"), epochs=6, **shrunk)
         print()
-        header("images per second", "ours", "plain PyTorch", "ratio", "Ultralytics", "ratio")
-        for spec in (paper, DetectorSpec(names, "yolo11n", side)):
-            ours, *peers = images_per_second(spec, batch_size, device)
-            if spec.arch == "yolo11n" and importlib.util.find_spec("ultralytics"):
-                peers.append(ultralytics_rate(side, batch_size, device, Path(name, "theirs")))
-            row(spec.arch, f"{ours:.0f}", *(f"{peer:.0f} | {ours / peer:.2f}" for peer in peers))
+        run_notebooks("smoke" if rehearse else "laptop")
 
 
 if __name__ == "__main__":

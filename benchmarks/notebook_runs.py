@@ -10,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 import jupytext
+import torch
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
 
@@ -23,6 +24,7 @@ def run_until(
         TemporaryDirectory() as runs,
         mock.patch.dict(os.environ, VISION_RUNS=runs, VISION_PROFILE="laptop"),
         contextlib.redirect_stdout(io.StringIO()),
+        torch.enable_grad(),  # a notebook may switch it off
     ):
         for cell in jupytext.read(source).cells:
             if cell.cell_type == "code" and not is_done(variables):

@@ -15,16 +15,21 @@ from helpers.lesson.widgets import Controls, Draw, Explorer
 from helpers.profiling import seconds
 
 
+def stops(slider: Slider) -> list[float]:
+    """Twelve places along it, at which a mouse could leave it."""
+    steps = np.linspace(0, (slider.high - slider.low) / slider.step, 12).round()
+    return (slider.low + slider.step * steps).tolist()
+
+
 def move_times(draw: Draw, controls: Controls) -> list[float]:
     explorer, times = Explorer(draw, controls, "real"), []
     for name, control in controls.items():
-        is_slider = isinstance(control, Slider)
-        values = np.linspace(*control.extremes, 12).tolist() if is_slider else control.extremes
+        values = stops(control) if isinstance(control, Slider) else control.extremes
         for value in dict.fromkeys(type(control.value)(v) for v in [*values, control.value]):
             if value != explorer.inputs[name].value:
                 times.append(seconds(partial(setattr, explorer.inputs[name], "value", value)))
+                assert not explorer.failure.value, explorer.failure.value
         explorer.inputs[name].value = control.value
-    assert not explorer.failure.value, explorer.failure.value
     return times
 
 

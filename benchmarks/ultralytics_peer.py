@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -15,6 +17,8 @@ from helpers.api.label_files import write_labels
 from helpers.boxes import Detections, from_xywh
 from helpers.datasets.photo_set import PhotoSet
 from helpers.metrics import Score, mean_average_precision
+
+FIXED = {"batch": 16, "cache": True, "device": "cpu", "plots": False, "pretrained": False}
 
 
 def import_ultralytics() -> Any:
@@ -55,6 +59,25 @@ def train(data: Path, name: str, **settings: object) -> tuple[Path, Cost]:
     return data.parent / name / "weights/best.pt", cost_of(command)
 
 
+def images_per_second(data: Path, copies: int, **settings: object) -> float:
+    """In its second to fourth epoch, with nothing saved or validated. `copies` lengthens one."""
+    listed = json.loads(data.read_text())
+    data = data.with_stem("repeated")
+    data.write_text(json.dumps(listed | {"train": [listed["train"]] * copies}))
+    model, starts = import_ultralytics().YOLO("yolo11n.yaml"), []
+
+    def note_start(_: object) -> None:
+        starts.append(time.perf_counter())
+        if len(starts) == 5:
+            raise StopIteration
+
+    model.add_callback("on_train_epoch_start", note_start)
+    quiet = {"save": False, "val": False, "close_mosaic": 0, "project": data.parent}
+    with suppress(StopIteration):
+        model.train(data=data, **FIXED | quiet | settings)
+    return 3 * len(model.trainer.train_loader.dataset) / (starts[-1] - starts[1])
+
+
 def score(weights: Path, data: Path, photos: PhotoSet, split: str, image_size: int) -> Score:
     """The boxes that its own validation finds, by our scorer."""
     place = {"project": data.parent, "name": "scored", "exist_ok": True}
@@ -72,5 +95,4 @@ def score(weights: Path, data: Path, photos: PhotoSet, split: str, image_size: i
 
 
 if __name__ == "__main__":
-    fixed = {"batch": 16, "cache": True, "device": "cpu", "plots": False, "pretrained": False}
-    import_ultralytics().YOLO("yolo11n.yaml").train(**fixed | json.loads(sys.argv[1]))
+    import_ultralytics().YOLO("yolo11n.yaml").train(**FIXED | json.loads(sys.argv[1]))
