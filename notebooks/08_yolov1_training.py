@@ -1,7 +1,7 @@
 # ---
 # jupyter:
 #   jupytext:
-#     cell_metadata_filter: tags,-all
+#     cell_metadata_filter: tags,jupyter,-all
 #     formats: ipynb,py:percent
 #     notebook_metadata_filter: -jupytext.text_representation
 #   kernelspec:
@@ -20,10 +20,10 @@
 #
 # You will test the pipeline on four images, train on shapes and on handwritten digits, damage the
 # digits with a well-meant augmentation, and find out by experiment what makes the paper's design
-# slow to learn. The notebook runs in about three minutes on two recent CPU cores, and downloads
-# MNIST (12 MB).
+# slow to learn. The notebook runs in about three minutes on two recent CPU cores, or up to ten on
+# older ones, and downloads MNIST (12 MB).
 
-# %% tags=["set-up"]
+# %% jupyter={"source_hidden": true} tags=["set-up", "hide-input"]
 # Set-up, for Colab and Kaggle: install the course if it is missing. Nothing is upgraded.
 import importlib.util
 import subprocess
@@ -98,8 +98,8 @@ lesson.show(plots.flow(stages))
 #
 # The paper's head is *dense*: it flattens the map and joins every feature to every output through
 # one hidden layer. The `fast` head is a single 1 × 1 convolution, which applies the same small
-# table of weights to each cell in turn. In both, `start_sensibly` sets the last layer's starting
-# weights, so that every cell begins near "no object".
+# table of weights to each cell in turn. In both, `start_sensibly` makes all cells begin alike: with
+# the same class weights, a box in the middle, and a confidence near 0.
 
 # %%
 from helpers.yolov1.networks import ConvHead, DenseHead, conv_block
@@ -140,42 +140,16 @@ assert count(paper.head) == (1024 * 7 * 7 + 1) * 4096 + (4096 + 1) * 7 * 7 * 30
 
 # %%
 from helpers.training.detection import DetectionTask
-from helpers.training.loop import Trainer
-from helpers.training.optimising import Schedule
 
 lesson.source(DetectionTask.losses, YOLOv1.loss)
 
 # %% [markdown]
-# The loop asks the task for those four terms, adds them up, finds the gradient with `backward`, and
-# lets AdamW move the weights. (`pace` is 1, except that it slows a dense layer with more than 1,024
-# inputs, whose outputs would otherwise jump too far at each step.)
+# The rest is as in notebook 04: the loop adds up those four terms, finds the gradient, and lets
+# AdamW move the weights, at a rate that rises and then falls. Much of the speed is in plain
+# housekeeping. The images wait in memory as bytes, and are prepared a batch at a time.
+# `run_network` uses 16-bit numbers where the hardware has them, for the network alone: the loss
+# and the boxes stay in 32 bits.
 #
-# The `scaler` matters only on GPUs that train in `float16`, where a small gradient would round to
-# 0: it multiplies the loss by a large number, and divides the gradients by it again before the
-# step. Everywhere else it does nothing, and its lines are a plain `backward()` and
-# `optimiser.step()`.
-
-# %%
-lesson.source(Trainer.train_step)
-
-# %% [markdown]
-# Much of the speed is in plain housekeeping. The images wait in memory as bytes, and are prepared a
-# batch at a time. `run_network` uses 16-bit numbers where the hardware has them, for the network
-# alone: the loss and the boxes stay in 32 bits.
-#
-# The learning rate follows notebook 04's schedule. It rises while the first gradients are still
-# wild, and then falls so that the weights can settle. At a share $t$ of the way through, measured
-# at the middle of the step,
-#
-# $$\text{rate} = \text{peak} \cdot \min\left(\frac{t}{0.1},\ \frac{1 - t}{0.9}\right)$$
-
-# %%
-schedule, steps = Schedule(epochs=1, batch_size=32, lr=5e-3), range(300)
-step_rates = [schedule.learning_rate(step, total_steps=300) for step in steps]
-assert abs(step_rates[164] - 5e-3 * (1 - 164.5 / 300) / 0.9) < 1e-12
-lesson.show(plots.curves({"rate": (steps, step_rates)}, "step", "learning rate"))
-
-# %% [markdown]
 # ## First, memorise four images
 #
 # Before any real training, ask for something trivial: learn four images by heart, and be scored on
@@ -188,9 +162,9 @@ memorised = lesson.train("overfit", quiet=True, dataset="shapes", overfit=4)
 print(f"mAP@0.5 on the four training images: {memorised.metrics['map50']:.2f}")
 
 # %% [markdown]
-# That rules out a gross mismatch between targets, loss and decoding. It does not test the
-# augmentation, and says nothing about new images. Here is the detector on its four images, and
-# below them on four new ones.
+# Learning the training images, and not the task, is called *overfitting*. Here it rules out a gross
+# mismatch between targets, loss and decoding. It does not test the augmentation, and says nothing
+# about new images. Here is the detector on its four images, and below them on four new ones.
 
 # %%
 from helpers.datasets.scenes import shape_scenes
@@ -213,8 +187,9 @@ lesson.show(plots.gallery(eight, detect(memorised.detector, eight.images)))
 #
 # $$x' = L \, \frac{x - x_1}{x_2 - x_1}$$
 #
-# A mirror is the same formula with $x_1$ and $x_2$ exchanged. Push an object out of the window: its
-# box is cut at the edge, and its label is dropped once less than 40% of the box is in view.
+# A mirror is the same formula with $x_1$ and $x_2$ exchanged. Where the window sticks out, it sees
+# the image's median colour. Push an object out of the window: its box is cut at the edge, and its
+# label is dropped once less than 40% of the box is in view.
 
 # %%
 from helpers.datasets.augment import augment, warp_boxes, warp_images
@@ -227,8 +202,8 @@ def warped(left, side, mirror):
     x1, x2 = (left + side, left) if mirror else (left, left + side)
     window = torch.tensor([[x1, 56 - side // 2, x2, 56 + side // 2]])
     image = warp_images(scene.images, window, (112, 112))
-    panels = {"before": scene.truth, "after": warp_boxes(scene.truth, window, (112, 112))}
-    return plots.side_by_side([scene.images[0], image[0]], panels, SHAPE_NAMES)
+    tables = scene.truth, warp_boxes(scene.truth, window, (112, 112))
+    return plots.through_window([scene.images[0], image[0]], tables, window[0], SHAPE_NAMES)
 
 
 lesson.explore(warped, left=Slider(-60, 60, 0), side=Slider(60, 200, 140, 2), mirror=Switch(True))
@@ -349,29 +324,33 @@ for name, flip in {"without flips": False, "with flips": True}.items():
 lesson.show(plots.bars(per_class, "digit", "validation AP@0.5"))
 
 # %% [markdown]
-# The damage is uneven: a digit suffers when mirroring makes it harder to tell from another. Ask the
-# detector that trained with flips what it mistakes for what. Pair each true digit with the
-# confident boxes that lie on it, whatever their class, and count the pairs that disagree.
+# The damage is uneven: a digit suffers when mirroring makes it harder to tell from another. Ask
+# both detectors what they mistake for what. Pair each true digit with the confident boxes that lie
+# on it, whatever their class, and count the pairs that disagree. These five grew the most:
 
 # %%
 from collections import Counter
 
 from helpers.boxes import pairwise_iou
 
-with_flips, truth = found_by["with flips"], digit_val.truth
-sure = with_flips[with_flips.scores >= 0.25]
-same_image = truth.image_ids[:, None] == sure.image_ids
-on_object = same_image & (pairwise_iou(truth.boxes, sure.boxes) >= 0.5)
-objects, boxes = on_object.nonzero().T
-readings = zip(truth.class_ids[objects].tolist(), sure.class_ids[boxes].tolist(), strict=True)
-mistakes = Counter((written, read) for written, read in readings if written != read)
-lesson.table(["written", "read as", "times"], [[*pair, n] for pair, n in mistakes.most_common(5)])
+
+def misreadings(found, truth=digit_val.truth):
+    sure = found[found.scores >= 0.25]
+    same_image = truth.image_ids[:, None] == sure.image_ids
+    objects, boxes = (same_image & (pairwise_iou(truth.boxes, sure.boxes) >= 0.5)).nonzero().T
+    pairs = zip(truth.class_ids[objects].tolist(), sure.class_ids[boxes].tolist(), strict=True)
+    return Counter((written, read) for written, read in pairs if written != read)
+
+
+plain, flipped = map(misreadings, found_by.values())
+rows = [[*pair, plain[pair], flipped[pair]] for pair, _ in (flipped - plain).most_common(5)]
+lesson.table(["written", "read as", "times without flips", "with flips"], rows)
 
 # %% [markdown]
-# Look those pairs up in the strip. They tend to be digits that share their horizontal strokes, and
-# differ in the side on which the strokes are joined. Half of the training went into shapes that
-# never occur, and the network was taught to ignore left and right, which is the very thing that
-# tells such digits apart.
+# They tend to be digits that share their horizontal strokes, and differ in the side on which the
+# strokes are joined. A 3 and a 5 both have three, and the upper two are joined on the right in one
+# and on the left in the other. Half of the training went into shapes that never occur, and the
+# network was taught to ignore left and right, which is the very thing that tells such digits apart.
 #
 # **The check that catches it** is to look at augmented images with their labels before you train,
 # as in the strip above, and to compare validation scores with and without each augmentation. In
@@ -384,10 +363,11 @@ print("digits may be mirrored:", digit_val.can_mirror)
 # %% [markdown]
 # ## Why the convolutional head learns faster
 #
-# The two heads are wired differently in two ways. In the convolutional head, each cell's output
-# looks only at that cell's features (it is *local*), and all cells use the same weights (they are
-# *shared*). To learn which matters, we add a third head that is local but not shared. In the
-# picture, lines of one style belong to one set of weights.
+# In the convolutional head, each cell's output looks only at that cell's features (it is *local*),
+# and all cells use the same weights (they are *shared*). The dense head is neither, and it also has
+# a hidden layer, which the picture leaves out. To learn what matters, we add a third head that is
+# local, with no hidden layer, but not shared. In the picture, lines of one style belong to one set
+# of weights.
 
 # %%
 lesson.show(plots.head_wiring())
@@ -415,8 +395,7 @@ class LocalHead(torch.nn.Module):
 
 
 # %% [markdown]
-# All three get the same backbone, and begin alike: `start_sensibly` gives every cell the same class
-# weights.
+# All three get the same backbone, and the same start from `start_sensibly`.
 
 
 # %%
@@ -432,7 +411,8 @@ def with_head(kind):
 
 # %% [markdown]
 # They also get the same scenes and the same number of steps. A learning rate that suits one head
-# may not suit another, so each gets its best of several.
+# may not suit another, so each gets its best of several. (The dense head's first layer has 3,136
+# inputs, so notebook 04's `pace` gives it 1,024 / 3,136 of that rate.)
 
 # %%
 train, few = shape_scenes(lesson.pick(64, 1600), "train"), val[:200]
@@ -554,9 +534,12 @@ lesson.check(dense_head_size)
 #
 # **3.** A convolutional head can only box what its cell can see. That patch of the image is the
 # cell's *receptive field*. Given the layers as a list of `(kernel, stride)`, first layer first,
-# return its width in pixels. Two layers of `(3, 1)` see 5 pixels. Hint: keep track of how many
-# pixels apart two neighbours in the current map are. Then try it on `fast`:
-# `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
+# return its width in pixels. Two layers of `(3, 1)` see 5 pixels, and the picture shows that
+# `[(3, 2), (3, 1)]` see 7. Hint: keep track of how many pixels apart two neighbours in the current
+# map are. Then try it on `fast`: `[(4, 4), (3, 2), (3, 1), (3, 2), (3, 1), (3, 1)]`.
+
+# %%
+lesson.show(plots.receptive_field([(3, 2), (3, 1)]))
 
 
 # %%

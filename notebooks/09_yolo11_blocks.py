@@ -587,7 +587,8 @@ if importlib.util.find_spec("ultralytics"):
     theirs = calibrated(DetectionModel("yolo11n.yaml").double(), images)
     ours = Network("n").double().eval()
     copy_official(theirs, ours)
-    difference = float((ours.predictions(images) - theirs(images)[0]).abs().max())
+    theirs.model[-1].export = True  # otherwise it rounds its boxes to 32 bits
+    difference = float((ours.predictions(images) - theirs(images)).abs().max())
     print(f"largest difference from the official model: {difference:.0e}")
     assert difference < 1e-9
 else:
