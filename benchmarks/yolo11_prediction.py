@@ -16,12 +16,14 @@ from benchmarks.ultralytics_peer import import_ultralytics
 from helpers import api
 from helpers.inference.opening import open_detector
 from helpers.profiling import interleaved_medians
+from helpers.runtime.device import network_dtype
 from helpers.runtime.paths import data_folder
 from helpers.training.loop import Watcher
 from helpers.yolo11.official import matching_tensors
 
 SIDE, PHOTOS = 640, 12
-PRECISIONS = {"bfloat16": "auto", "float32": "float32"}
+HAS_BFLOAT16 = network_dtype(torch.device("cpu")) == torch.bfloat16
+PRECISIONS = ({"bfloat16": "auto"} if HAS_BFLOAT16 else {}) | {"float32": "float32"}
 
 
 def as_official(checkpoint: Path) -> Any:
