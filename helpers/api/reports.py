@@ -38,7 +38,8 @@ def score_checkpoint(
     report |= score_report(score_on(images, found, protocol), split, len(images))
     if given := held_out.as_given:
         with_leaks = detect_in(detector, given, conf_threshold, nms_iou)
-        score, coco = (score_on(given, with_leaks, each) for each in (protocol, "coco"))
+        score = score_on(given, with_leaks, protocol)
+        coco = score if protocol == "coco" else score_on(given, with_leaks, "coco")
         report["as_given"] = {"images": len(given), "map50": score.map50, "map50_95": coco.map50_95}
     return found, report
 

@@ -66,6 +66,7 @@ class Letterbox:
             canvases.numpy(), places, pictures, strict=True
         ):
             canvas[y1:y2, x1:x2] = picture
+        # A pass of its own: between the reads of files, the same work is slower.
         for canvas, place in zip(canvases.numpy(), places, strict=True):
             _pad_around(canvas, *place)
         return canvases.permute(0, 3, 1, 2)

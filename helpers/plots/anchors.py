@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Polygon
@@ -30,6 +31,11 @@ def _row(titles: list[str], below: float = 0.05) -> tuple[Figure, list]:
     for axes, title in zip(row, titles, strict=True):
         axes.text(0.5, 1.03, title, ha="center", transform=axes.transAxes)
     return figure, row
+
+
+def _draw_pale(axes: Axes, image: Tensor) -> None:
+    """So that dark marks show on it."""
+    draw_image(axes, 0.45 + 0.55 * image / 255)
 
 
 @styled
@@ -86,7 +92,7 @@ def anchor_choice(
     """For each titled level: its points (A, 2), those in the box (A,), and their targets (A,)."""
     figure, row = _row(list(levels), below=0.4)
     for axes, (points, is_inside, targets) in zip(row, levels.values(), strict=True):
-        draw_image(axes, 0.45 + 0.55 * image / 255)
+        _draw_pale(axes, image)
         draw_box(axes, box, **TRUTH_LINE)
         axes.scatter(*points[~is_inside].T, s=14, fc=GREY, ec="white", lw=0.6)
         axes.scatter(*points[is_inside].T, s=30, fc=INK, ec="white", lw=0.6)
@@ -107,7 +113,7 @@ def anchor_levels(image: Tensor, points: Tensor, strides: Tensor) -> Figure:
     levels = [points[strides[:, 0] == step] for step in steps]
     figure, row = _row([f"stride {s}: {len(p)} points" for s, p in zip(steps, levels, strict=True)])
     for axes, step, level in zip(row, steps, levels, strict=True):
-        draw_image(axes, 0.45 + 0.55 * image / 255)
+        _draw_pale(axes, image)
         axes.hlines(range(step, height, step), 0, width, color=GREY, linewidth=0.5)
         axes.vlines(range(step, width, step), 0, height, color=GREY, linewidth=0.5)
         axes.scatter(level[:, 0], level[:, 1], s=step, fc=INK, linewidths=0)
